@@ -1,0 +1,66 @@
+"""What the outside world says about providers and modules.
+
+The cache and catalog snapshots store these types, so a change to one is a change of format.
+"""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Release(Struct, frozen=True, omit_defaults=True):
+    """`version` is as listed, junk included. `platforms` is None where the list does not say."""
+
+    version: str
+    platforms: tuple[str, ...] | None = None
+    protocols: tuple[str, ...] = ()
+    deprecated: str | None = None
+
+
+class Releases(Struct, frozen=True, omit_defaults=True, tag="releases"):
+    """A provider's or a registry module's releases, in the registry's order."""
+
+    releases: tuple[Release, ...]
+    warnings: tuple[str, ...] = ()
+
+
+class Refs(Struct, frozen=True, omit_defaults=True, tag="refs"):
+    """A git repository's tags and branches, each with its commit."""
+
+    tags: dict[str, str] = {}
+    branches: dict[str, str] = {}
+    head: str | None = None
+
+
+class Package(Struct, frozen=True, omit_defaults=True, tag="package"):
+    """The part of a module package that an audit reads. Paths are relative, with `/`.
+
+    `files` holds the configuration files alone. `directories` holds every directory but the top,
+    `links` each symlink's target as written, and `subdir` is where a download reply pointed.
+    """
+
+    files: dict[str, str]
+    directories: tuple[str, ...] = ()
+    links: dict[str, str] = {}
+    subdir: str = ""
+
+
+class NotFound(Struct, frozen=True, tag="not-found"):
+    """The thing does not exist. That is an answer, and `init` would get the same one."""
+
+    reason: str
+
+
+class Cause(StrEnum):
+    """Why something is unknown, which decides the exit code."""
+
+    OFFLINE = "offline"  # we were told not to ask
+    FAILED = "failed"  # we asked or tried to read, and could not have it
+    UNSUPPORTED = "unsupported"  # it can never be read from the files
+
+
+class Unknown(Struct, frozen=True):
+    """No answer. Never stored."""
+
+    reason: str
+    cause: Cause

@@ -1,0 +1,28 @@
+"""The two engines."""
+
+from enum import StrEnum
+
+
+class Engine(StrEnum):
+    TERRAFORM = "terraform"
+    OPENTOFU = "opentofu"
+
+    @property
+    def label(self) -> str:
+        return "OpenTofu" if self is Engine.OPENTOFU else "Terraform"
+
+    @property
+    def command(self) -> str:
+        return "tofu" if self is Engine.OPENTOFU else "terraform"
+
+    @property
+    def host(self) -> str:
+        """The registry that an address without a host means."""
+        return "registry.opentofu.org" if self is Engine.OPENTOFU else "registry.terraform.io"
+
+    @property
+    def other(self) -> "Engine":
+        return Engine.TERRAFORM if self is Engine.OPENTOFU else Engine.OPENTOFU
+
+
+DEFAULT_HOSTS = frozenset(engine.host for engine in Engine)

@@ -1,0 +1,76 @@
+"""Findings, and the rules that can raise them."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Level(StrEnum):
+    ALLOW = "allow"
+    WARN = "warn"
+    DENY = "deny"
+
+
+class Fix(StrEnum):
+    """What mending a finding does to the selected versions."""
+
+    NEUTRAL = "neutral"
+    MOVES = "moves"
+    MANUAL = "manual"
+
+
+DEFAULT_LEVELS = {  # in order of harm
+    "invalid-syntax": Level.DENY,
+    "broken-module": Level.DENY,
+    "constraint-conflict": Level.DENY,
+    "missing-source": Level.DENY,
+    "stale-lock": Level.DENY,
+    "unpinned-provider": Level.DENY,
+    "floor-only": Level.DENY,
+    "major-split": Level.DENY,
+    "ignored-lock": Level.DENY,
+    "missing-lock": Level.DENY,
+    "missing-required-version": Level.DENY,
+    "orphan-versions": Level.WARN,
+    "lock-registry": Level.WARN,
+    "unresolved": Level.WARN,
+    "unpinned-module": Level.WARN,
+    "untracked-lock": Level.WARN,
+    "lock-platforms": Level.WARN,
+    "module-split": Level.WARN,
+    "lock-unused": Level.WARN,
+    "lock-constraints": Level.WARN,
+    "stray-lock": Level.WARN,
+    "legacy-pin": Level.WARN,
+    "outdated": Level.ALLOW,
+}
+
+
+class Place(Struct, frozen=True, order=True):
+    """A line of a file: relative to the estate or, if `package` names one, to a remote module."""
+
+    file: str
+    line: int
+    package: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" + (f" in {self.package}" if self.package else "")
+
+
+class Note(Struct, frozen=True, order=True):
+    place: Place
+    message: str
+
+
+class Finding(Struct, frozen=True):
+    """One cause. `place` is always in the estate; `advice` says how to mend it."""
+
+    rule: str
+    subject: str
+    roots: tuple[str, ...]
+    place: Place
+    message: str
+    advice: str
+    fix: Fix
+    related: tuple[Note, ...] = ()
+    level: Level = Level.DENY

@@ -1,0 +1,161 @@
+"""Module source addresses, read as the engines read them."""
+
+import posixpath
+import re
+from functools import cache
+from urllib.parse import parse_qsl, urlsplit
+
+from msgspec import Struct
+
+from pinman.model.address import InvalidAddress, parse_host
+from pinman.model.engine import DEFAULT_HOSTS, Engine
+
+_NAME = r"[0-9A-Za-z] (?: [0-9A-Za-z_-]{0,62} [0-9A-Za-z] )?"
+_REGISTRY = re.compile(
+    rf"(?: (?P<host> [^/]++ ) / )? (?P<path> {_NAME} / {_NAME} / [0-9a-z]{{1,64}} )", re.VERBOSE
+)
+_FORCED = re.compile(r"([A-Za-z0-9]++)::(.+)", re.DOTALL)
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*+):")
+_SCP = re.compile(r"(?P<user>[^@/:]++)@(?P<host>[^:/]++):/?(?P<path>.+)")
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:[/\\]")
+_USER_INFO = re.compile(r"(?<=://)[^/?#]*@")
+_QUERY_VALUE = re.compile(r"(?<=[?&])(?!(?:ref|depth|archive)=)([^=&?]*+=)[^&]*+")
+_CODE_HOSTS = ("github.com", "bitbucket.org")
+_OTHER_SCHEMES = ("file", "gcs", "hg", "oci", "s3")
+
+
+class LocalSource(Struct, frozen=True):
+    path: str
+
+
+class RegistrySource(Struct, frozen=True):
+    """`path` is NAMESPACE/NAME/SYSTEM, in the case in which it was written."""
+
+    host: str
+    path: str
+    subdir: str = ""
+
+    @property
+    def name(self) -> str:
+        """The package as people write it. It is the same on both default registries."""
+        return (self.path if self.host in DEFAULT_HOSTS else f"{self.host}/{self.path}").lower()
+
+
+class GitSource(Struct, frozen=True):
+    """`url` has no query, and may hold credentials: show `name` or `redact(url)`."""
+
+    url: str
+    ref: str | None = None
+    subdir: str = ""
+
+    @property
+    def name(self) -> str:
+        """The repository, the same whichever transport reaches it."""
+        return _bare(self.url).removesuffix(".git").lower()
+
+
+class HttpSource(Struct, frozen=True):
+    """An archive, or a page that points at the real source. `url` keeps its query."""
+
+    url: str
+    subdir: str = ""
+
+    @property
+    def name(self) -> str:
+        return _bare(self.url)
+
+
+class OtherSource(Struct, frozen=True):
+    """A source that an engine can fetch and pinman does not."""
+
+    scheme: str
+    name: str
+
+
+RemoteSource = RegistrySource | GitSource | HttpSource | OtherSource
+ModuleSource = LocalSource | RemoteSource
+
+
+def redact(source: str) -> str:
+    """A source address without the passwords, tokens and keys that it may carry."""
+    if "@" in source:
+        source = _USER_INFO.sub(lambda user: user[0] if user[0] == "git@" else "***@", source)
+    return _QUERY_VALUE.sub(r"\1***", source)
+
+
+@cache
+def parse_source(text: str, engine: Engine) -> ModuleSource:
+    if text.startswith(("./", "../", ".\\", "..\\")):
+        return LocalSource(posixpath.normpath(text.replace("\\", "/")))
+    address, subdir = _split_subdir(text)
+    match = _REGISTRY.fullmatch(address)
+    host = match and (match["host"] or engine.host)
+    if match and host and "." in host and host.lower() not in _CODE_HOSTS and ":/" not in address:
+        try:
+            return RegistrySource(parse_host(host), match["path"], subdir)
+        except InvalidAddress:
+            pass  # `git@host.example:a/b/c/d` has the same shape
+    return parse_location(text)
+
+
+def parse_location(text: str) -> GitSource | HttpSource | OtherSource:
+    """Read an address that is not a registry's: what a registry's download reply holds."""
+    address, subdir = _split_subdir(text)
+    forced = _FORCED.fullmatch(address)
+    getter, address = (forced[1], forced[2]) if forced else ("", address)
+    base, _, query = address.partition("?")
+    scheme = _SCHEME.match(base)
+    if _ABSOLUTE.match(base):
+        getter, base = getter or "file", "file:///" + base.lstrip("/")
+    elif scheme:
+        getter = getter or scheme[1].lower()
+    elif base.split("/")[0] in _CODE_HOSTS and base.count("/") >= 2:
+        host, owner, repository, *rest = base.split("/")
+        getter, base = (
+            getter or "git",
+            f"https://{host}/{owner}/{repository.removesuffix('.git')}.git",
+        )
+        subdir = _clean_subdir(posixpath.join(*rest, subdir), text)
+    elif (scp := _SCP.fullmatch(base)) and scp["user"] == "git":
+        getter, base = getter or "git", f"ssh://git@{scp['host']}/{scp['path']}"
+    elif ".amazonaws.com/" in base or "googleapis.com/" in base:
+        return OtherSource("s3" if ".amazonaws.com/" in base else "gcs", redact(base))
+    else:
+        raise _invalid(text, "a local path starts with ./ or ../, a registry's has three parts")
+    if getter in _OTHER_SCHEMES:
+        return OtherSource(getter, redact(base))
+    try:
+        urlsplit(base).port  # noqa: B018 - reading it validates the URL
+    except ValueError:
+        raise _invalid(text, "its host or port is malformed") from None
+    if getter == "git":
+        return GitSource(base, dict(parse_qsl(query)).get("ref"), subdir)
+    if getter in ("http", "https"):
+        return HttpSource(base + (f"?{query}" if query else ""), subdir)
+    return OtherSource(getter, redact(base))
+
+
+def _split_subdir(text: str) -> tuple[str, str]:
+    """Take `//subdir` out of an address. It stands before the query."""
+    base, mark, query = text.partition("?")
+    scheme = base.find("://")
+    cut = base.find("//", scheme + 3 if scheme >= 0 else 0)
+    if cut < 0:
+        return text, ""
+    return base[:cut] + mark + query, _clean_subdir(base[cut + 2 :], text)
+
+
+def _clean_subdir(subdir: str, text: str) -> str:
+    clean = posixpath.normpath(subdir).strip("/")
+    if clean.split("/")[0] == "..":
+        raise _invalid(text, "its subdirectory leads out of the package")
+    return "" if clean == "." else clean
+
+
+def _bare(url: str) -> str:
+    parts = urlsplit(url)
+    return (parts.hostname or "") + parts.path.rstrip("/")
+
+
+def _invalid(text: str, why: str) -> InvalidAddress:
+    return InvalidAddress(f'"{redact(text)}" is not a valid module source: {why}')

@@ -1,0 +1,44 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support.registry import Registry
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+AMBIENT = ("TF_", "TERRAFORM_", "OPENTOFU_", "GIT_", "GITHUB_", "XDG_", "PINMAN_")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """An empty home and cache, and a proxy that is not there: only loopback can be reached."""
+    home = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(AMBIENT) or name.lower().endswith("_proxy") or name.endswith("_COLOR"):
+            monkeypatch.delenv(name)
+    for name, value in {
+        "HOME": home,
+        "PINMAN_CACHE_DIR": home / "cache",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_AUTHOR_NAME": "test",
+        "GIT_AUTHOR_EMAIL": "test@example.invalid",
+        "GIT_COMMITTER_NAME": "test",
+        "GIT_COMMITTER_EMAIL": "test@example.invalid",
+        "GIT_SSH_COMMAND": "false",
+        "http_proxy": "http://127.0.0.1:9",
+        "https_proxy": "http://127.0.0.1:9",
+        "no_proxy": "127.0.0.1,localhost",
+    }.items():
+        monkeypatch.setenv(name, str(value))
+    return home
+
+
+@pytest.fixture
+def registry(home, monkeypatch):
+    """A loopback registry behind both default hosts. Fill `registry.spec` as the test needs."""
+    with Registry({"providers": {}, "modules": {}}) as running:
+        (home / "cli.tfrc").write_text(running.cli_config())
+        monkeypatch.setenv("TF_CLI_CONFIG_FILE", str(home / "cli.tfrc"))
+        yield running
