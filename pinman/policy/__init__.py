@@ -1,0 +1,20 @@
+"""Find, read and validate `pinman.toml`."""
+
+from pinman.policy.find import POLICY_NAME, find_policy
+from pinman.policy.globs import Globs, InvalidPattern
+from pinman.policy.settings import Advisory, Ignore, Pin, Policy, Step, Update
+from pinman.policy.sources import SourcePattern
+
+__all__ = [
+    "POLICY_NAME",
+    "Advisory",
+    "Globs",
+    "Ignore",
+    "InvalidPattern",
+    "Pin",
+    "Policy",
+    "SourcePattern",
+    "Step",
+    "Update",
+    "find_policy",
+]

@@ -1,0 +1,68 @@
+"""Patterns for paths."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from msgspec import Struct
+from msgspec.structs import force_setattr
+
+from pinman.errors import PinmanError
+
+# Other tools give these a meaning. Taken literally, they would match nothing without a word.
+_REFUSED = (
+    (r"\A\Z", 'it is empty; write "." for the directory itself'),
+    (r"[\x00-\x1f]", "it holds a control character, as \\t or \\n make; write / between names"),
+    (r"\A(/|[A-Za-z]:/)", "it must be relative"),
+    (r"\A!", "a pattern cannot be negated"),
+    (r"\[.*\]|\{.*,.*\}", "the only wildcards are *, ? and **"),
+)
+_WILDCARDS = {"**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+
+class InvalidPattern(PinmanError):
+    """A pattern that cannot mean what its writer meant; the message says why."""
+
+
+class Globs(Struct, frozen=True):
+    """Path patterns, of which any may match. With none, nothing matches.
+
+    `*` and `?` stay within one segment, `**` crosses segments, and `a/**` includes `a` itself.
+    """
+
+    patterns: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "patterns", tuple(map(clean_glob, self.patterns)))
+
+    def matches(self, path: str) -> bool:
+        """`path` is relative and normal, with `/`; `.` is the directory that patterns start at."""
+        return (
+            _compile(tuple(self.patterns)).fullmatch("" if path == "." else f"/{path}") is not None
+        )
+
+
+def clean_glob(text: str) -> str:
+    pattern = text.strip(" ").replace("\\", "/")
+    for refused, why in _REFUSED:
+        if re.search(refused, pattern):
+            raise InvalidPattern(f'"{text}" is not a valid path pattern: {why}')
+    return posixpath.normpath(pattern)
+
+
+@cache
+def _compile(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(_translate, patterns)) if patterns else "(?!)", re.DOTALL)
+
+
+def _translate(pattern: str) -> str:
+    """Each segment brings its leading slash, so that `**` can stand for no segment at all."""
+    return "".join(map(_segment, pattern.split("/"))) if pattern != "." else ""
+
+
+def _segment(segment: str) -> str:
+    if segment == "**":
+        return "(?:/.*)?"
+    pieces = re.split(r"(\*\*|[*?])", segment)
+    return "/" + "".join(_WILDCARDS.get(piece) or re.escape(piece) for piece in pieces)

@@ -1,0 +1,108 @@
+"""What a policy says. Each `line` is a line of the policy file, for findings to point at."""
+
+from datetime import date
+from enum import StrEnum
+from pathlib import Path
+
+from msgspec import Struct
+
+from pinman.model.address import BUILT_IN, ProviderAddress
+from pinman.model.engine import Engine
+from pinman.model.finding import DEFAULT_LEVELS, Level
+from pinman.model.source import RemoteSource
+from pinman.policy.globs import Globs
+from pinman.policy.sources import SourcePattern
+from pinman.versions import Constraint, Grammar
+
+
+class Step(StrEnum):
+    """How far an upgrade may go."""
+
+    PATCH = "patch"
+    MINOR = "minor"
+    MAJOR = "major"
+
+
+class Pin(Struct, frozen=True):
+    """`kind` is PROVIDER or MODULE. `roots` is None for every root."""
+
+    kind: Grammar
+    pattern: SourcePattern
+    roots: Globs | None
+    version: Constraint
+    line: int
+
+
+class Update(Struct, frozen=True):
+    """`kind` is PROVIDER or MODULE. The defaults set no limit."""
+
+    kind: Grammar
+    pattern: SourcePattern
+    max: Step = Step.MAJOR
+    min_age_days: int = 0
+    line: int = 0
+
+
+class Advisory(Struct, frozen=True):
+    """Releases to avoid. `subject` is an engine exactly when `kind` is ENGINE."""
+
+    kind: Grammar
+    subject: SourcePattern | Engine
+    versions: Constraint
+    reason: str
+    line: int
+
+
+class Ignore(Struct, frozen=True):
+    """An exception. `roots` and `subject` are None where it does not narrow them."""
+
+    rule: str
+    roots: Globs | None
+    subject: SourcePattern | None
+    reason: str
+    expires: date | None
+    line: int
+
+
+class Policy(Struct, frozen=True):
+    """`Policy()` is what holds with no file. Paths are relative to the file's directory."""
+
+    file: Path | None = None
+    engine: Engine | None = None
+    roots: Globs | None = None
+    exclude: Globs = Globs()
+    required_version: Constraint | None = None
+    required_version_line: int = 0
+    versions_file: str = "versions.tf"
+    levels: dict[str, Level] = {}
+    platforms: tuple[str, ...] = ()
+    pins: tuple[Pin, ...] = ()
+    updates: tuple[Update, ...] = ()
+    allowed_sources: tuple[SourcePattern, ...] | None = None
+    allowed_sources_line: int = 0
+    advisories: tuple[Advisory, ...] = ()
+    ignores: tuple[Ignore, ...] = ()
+
+    def level(self, rule: str) -> Level:
+        return self.levels.get(rule) or DEFAULT_LEVELS[rule]
+
+    def pin_for(self, subject: ProviderAddress | RemoteSource, root: str) -> Pin | None:
+        """The first pin that matches. `root` has `/`, and is `.` for the policy's directory."""
+        for pin in self.pins:
+            if _names(pin, subject) and (pin.roots is None or pin.roots.matches(root)):
+                return pin
+        return None
+
+    def update_for(self, subject: ProviderAddress | RemoteSource) -> Update | None:
+        return next((update for update in self.updates if _names(update, subject)), None)
+
+    def allows(self, subject: ProviderAddress | RemoteSource) -> bool:
+        if self.allowed_sources is None or subject == BUILT_IN:
+            return True
+        return any(pattern.matches(subject) for pattern in self.allowed_sources)
+
+
+def _names(entry: Pin | Update, subject: ProviderAddress | RemoteSource) -> bool:
+    kind = Grammar.PROVIDER if isinstance(subject, ProviderAddress) else Grammar.MODULE
+    # The built-in provider is part of the engine, and has no version to pin or move.
+    return entry.kind is kind and subject != BUILT_IN and entry.pattern.matches(subject)

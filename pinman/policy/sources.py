@@ -1,0 +1,142 @@
+"""Patterns for provider addresses and module sources."""
+
+import re
+from functools import cache
+
+from msgspec import Struct
+
+from pinman.model.address import ProviderAddress
+from pinman.model.engine import DEFAULT_HOSTS
+from pinman.model.source import GitSource, RegistrySource, RemoteSource, redact
+from pinman.policy.globs import InvalidPattern
+
+_FORMS = re.compile(
+    r"""
+    (?: [a-z0-9]+ :: )?                                # git::
+    (?P<scheme> [a-z][a-z0-9+.-]* :// )?
+    (?P<user> [^/?]* @ )?
+    (?P<first> [^/:?]* ) (?: : (?P<port> [0-9]+ ) (?= / | \Z ) )?
+    (?: (?: :/? | / ) (?P<rest> [^?]*? ) )?            # the colon is scp's
+    (?: // [^?]* )? (?: \? .* )?                       # a subdirectory and a ref name no package
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_SHORTHAND_HOSTS = ("github.com", "bitbucket.org")
+
+
+class _Parts(Struct, frozen=True):
+    """`host` is None where the text names none, and empty in a `file:///` URL."""
+
+    host: str | None
+    port: str
+    path: str
+    is_url: bool = False
+
+
+class SourcePattern(Struct, frozen=True):
+    """Ignores case. `*` stays within one segment, but at the end it takes the rest.
+
+    With no host it matches on both default registries and nowhere else. A single word matches
+    every provider of that type, and `*` alone matches everything.
+    """
+
+    text: str
+
+    def __post_init__(self) -> None:
+        if re.search(r"[\x00-\x1f]", self.text):
+            raise self._invalid("it holds a control character; write / between names")
+        parts = _split(self.text)
+        if parts.host is None and not re.fullmatch(r"[\w*-]+(/[\w*-]+)*", parts.path):
+            raise self._invalid("write names with / between them; the only wildcard is *")
+
+    def __str__(self) -> str:
+        return redact(self.text)
+
+    def matches(self, subject: ProviderAddress | RemoteSource | str) -> bool:
+        """A string is an address or a source's `name`, as a finding's subject is."""
+        return _matches(self.text, subject)
+
+    @property
+    def is_type(self) -> bool:
+        """Whether it is a single word, which leaves the namespace and the host open."""
+        parts = _split(self.text)
+        return parts.host is None and "/" not in parts.path and parts.path != "*"
+
+    @property
+    def fits_provider(self) -> bool:
+        """Whether any provider could match."""
+        parts = _split(self.text)
+        return self.is_type or _spans(parts.path, 2)
+
+    @property
+    def fits_module(self) -> bool:
+        """Whether any module could match."""
+        parts = _split(self.text)
+        if parts.host is None:
+            return not self.is_type and _spans(parts.path, 3)
+        return bool(parts.path)
+
+    def _invalid(self, why: str) -> InvalidPattern:
+        return InvalidPattern(f'"{self}" is not a valid source pattern: {why}')
+
+
+def _spans(path: str, segments: int) -> bool:
+    count = path.count("/") + 1
+    return count == segments or (count < segments and path.endswith("*"))
+
+
+@cache
+def _split(text: str) -> _Parts:
+    match = _FORMS.fullmatch(text.strip().lower().replace("\\", "/"))
+    assert match  # every part of the form is optional
+    first, rest = match["first"], (match["rest"] or "").rstrip("/")
+    is_url = bool(match["scheme"] or match["user"])
+    if is_url or match["port"] or "." in first.strip(".") or first == "localhost":
+        return _Parts(first, match["port"] or "443", rest, is_url)
+    return _Parts(None, "443", f"{first}/{rest}" if rest else first)
+
+
+@cache
+def _matches(text: str, subject: ProviderAddress | RemoteSource | str) -> bool:
+    pattern = _split(text)
+    if isinstance(subject, ProviderAddress):
+        found = _split(f"https://{subject}")
+    elif isinstance(subject, RegistrySource):
+        found = _split(f"https://{subject.host}/{subject.path}")
+    elif isinstance(subject, str):
+        found = _split(subject)
+    else:
+        found = _split(subject.name if "://" in subject.name else f"https://{subject.name}")
+    in_registry = isinstance(subject, ProviderAddress | RegistrySource)
+
+    if pattern.host is None:
+        if pattern.path == "*":
+            return True
+        if "/" not in pattern.path:
+            typed = isinstance(subject, ProviderAddress | str) and found.path.count("/") < 2
+            return typed and _glob(pattern.path, found.path.rpartition("/")[2])
+        default = found.host is None or (found.host in DEFAULT_HOSTS and found.port == "443")
+        return default and _glob(pattern.path, found.path)
+
+    # A repository is the same on any port, as on any transport. A registry is not.
+    if in_registry and pattern.port != found.port:
+        return False
+    hosts = DEFAULT_HOSTS if found.host is None else (found.host,)
+    if not any(_glob(pattern.host, host) for host in hosts):
+        return False
+    if _glob(pattern.path, found.path):
+        return True
+    return isinstance(subject, GitSource | str) and _glob(_repository(pattern), found.path)
+
+
+def _repository(pattern: _Parts) -> str:
+    """The path as a git source's `name` has it."""
+    path = pattern.path
+    if pattern.host in _SHORTHAND_HOSTS and not pattern.is_url:
+        path = "/".join(path.split("/")[:2])  # the engines read the rest as a subdirectory
+    return path.removesuffix(".git")
+
+
+def _glob(pattern: str, text: str) -> bool:
+    body = "[^/]*".join(map(re.escape, re.split(r"\*+", pattern.rstrip("*"))))
+    return re.fullmatch(body + (".*" if pattern.endswith("*") else ""), text) is not None
