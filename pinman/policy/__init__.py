@@ -2,6 +2,7 @@
 
 from pinman.policy.find import POLICY_NAME, find_policy
 from pinman.policy.globs import Globs, InvalidPattern
+from pinman.policy.load import load_policy
 from pinman.policy.settings import Advisory, Ignore, Pin, Policy, Step, Update
 from pinman.policy.sources import SourcePattern
 
@@ -17,4 +18,5 @@ __all__ = [
     "Step",
     "Update",
     "find_policy",
+    "load_policy",
 ]

@@ -1,0 +1,104 @@
+"""From the tables of a policy file to a `Policy`."""
+
+from functools import partial
+from pathlib import Path
+
+from pinman.model.engine import Engine
+from pinman.model.finding import DEFAULT_LEVELS, Level
+from pinman.policy import names, values
+from pinman.policy.globs import Globs
+from pinman.policy.settings import Advisory, Ignore, Pin, Policy, Step, Update
+from pinman.policy.sources import SourcePattern
+from pinman.policy.table import Table
+from pinman.versions import Constraint, Grammar
+
+
+def read_policy(top: Table, file: Path) -> Policy:
+    """The result means nothing if `top.mistakes` holds any afterwards."""
+    top.allow_only(names.TOP)
+    workspace, sources = top.table("workspace"), top.table("sources")
+    platforms = top.table("lock").each("platforms", values.platform)
+    engine_constraint = partial(values.constraint, grammar=Grammar.ENGINE)
+    return Policy(
+        file=file,
+        engine=workspace.get("engine", values.engine),
+        roots=_roots(workspace),
+        exclude=Globs(workspace.each("exclude", values.glob) or ()),
+        required_version=workspace.get("required-version", engine_constraint),
+        required_version_line=workspace.line("required-version"),
+        versions_file=workspace.get("versions-file", values.file_name) or Policy().versions_file,
+        levels=_levels(top.table("rules")),
+        platforms=tuple(dict.fromkeys(platforms or ())),
+        pins=top.entries("pin", _pin),
+        updates=top.entries("update", _update),
+        allowed_sources=sources.each("allow", values.allowed_source),
+        allowed_sources_line=sources.line("allow"),
+        advisories=top.entries("advisory", _advisory),
+        ignores=top.entries("ignore", _ignore),
+    )
+
+
+def _levels(table: Table) -> dict[str, Level]:
+    levels = {}
+    for rule in table.data:
+        if rule not in DEFAULT_LEVELS:
+            table.refuse(f'unknown rule "{rule}"; {_rule_advice(rule)}', rule)
+        elif level := table.get(rule, values.level):
+            levels[rule] = level
+    return levels
+
+
+def _rule_advice(name: str) -> str:
+    home = names.home_of(name)
+    return f"that key belongs {home}" if home else names.advice(name, DEFAULT_LEVELS)
+
+
+def _pin(table: Table) -> Pin | None:
+    kind, pattern = _subject(table, table.one_of("provider", "module"))
+    roots, version = _roots(table), _constraint(table, "version", kind)
+    return Pin(kind, pattern, roots, version, table.line()) if pattern and version else None
+
+
+def _update(table: Table) -> Update | None:
+    kind, pattern = _subject(table, table.one_of("provider", "module"))
+    step = table.get("max", values.step) or Step.MAJOR
+    days = table.get("min-age-days", values.days) or 0
+    return Update(kind, pattern, step, days, table.line()) if pattern else None
+
+
+def _advisory(table: Table) -> Advisory | None:
+    subject: SourcePattern | Engine | None
+    key = table.one_of("provider", "module", "engine")
+    if key == "engine":
+        kind, subject = Grammar.ENGINE, table.get(key, values.engine)
+    else:
+        kind, subject = _subject(table, key)
+    versions, reason = _constraint(table, "versions", kind), table.require("reason", values.reason)
+    if subject and versions and reason:
+        return Advisory(kind, subject, versions, reason, table.line())
+    return None
+
+
+def _ignore(table: Table) -> Ignore | None:
+    rule, reason = table.require("rule", values.rule), table.require("reason", values.reason)
+    roots, subject = _roots(table), table.get("subject", values.pattern)
+    expires = table.get("expires", values.day)
+    return Ignore(rule, roots, subject, reason, expires, table.line()) if rule and reason else None
+
+
+def _subject(table: Table, key: str | None) -> tuple[Grammar, SourcePattern | None]:
+    if key == "provider":
+        return Grammar.PROVIDER, table.get(key, values.provider)
+    # With no subject, the most lenient grammar still finds what is wrong in any of them.
+    return Grammar.MODULE, table.get(key, values.module) if key else None
+
+
+def _constraint(table: Table, key: str, grammar: Grammar) -> Constraint | None:
+    return table.require(key, partial(values.constraint, grammar=grammar))
+
+
+def _roots(table: Table) -> Globs | None:
+    if table.data.get("roots") == []:
+        table.refuse("roots: an empty array matches no root; name some, or remove it", "roots")
+    patterns = table.each("roots", values.glob)
+    return None if patterns is None else Globs(patterns)
