@@ -44,7 +44,7 @@ class Globs(Struct, frozen=True):
 
 
 def clean_glob(text: str) -> str:
-    pattern = text.strip(" ").replace("\\", "/")
+    pattern = text.strip(" \u00a0").replace("\\", "/")
     for refused, why in _REFUSED:
         if re.search(refused, pattern):
             raise InvalidPattern(f'"{text}" is not a valid path pattern: {why}')

@@ -19,6 +19,7 @@ _SYNTAX_HINTS = (
     (r"[\u2018\u2019\u201c\u201d]", "write straight quotes, not curly ones"),
     (r"[\u00a0\u200b\ufeff]", "the line holds a no-break or invisible space; retype it"),
     (r'"[^"]*\\', "a backslash starts an escape; write / in paths"),
+    (r"^\s*```", "remove the Markdown fence"),
     (r"^\s*expires\s*=", "write a real date as YYYY-MM-DD"),
     (r"^\s*[\w-]+\s*:", "write key = value"),
     (r"=\s*(?:[A-Za-z~<>=!*]|\d+\.\d+\.)[^\"']*$", "put text in quotes"),

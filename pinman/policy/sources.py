@@ -46,7 +46,8 @@ class SourcePattern(Struct, frozen=True):
         if re.search(r"[\x00-\x1f]", self.text):
             raise self._invalid("it holds a control character; write / between names")
         parts = _split(self.text)
-        if parts.host is None and not re.fullmatch(r"[\w*-]+(/[\w*-]+)*", parts.path):
+        odd_name = parts.host is None and not re.fullmatch(r"[\w*-]+(/[\w*-]+)*", parts.path)
+        if odd_name or re.search(r"\?[^=]*\Z", self.text):  # `?ref=v1` is a query, `aw?` is not
             raise self._invalid("write names with / between them; the only wildcard is *")
 
     def __str__(self) -> str:
@@ -74,6 +75,8 @@ class SourcePattern(Struct, frozen=True):
         parts = _split(self.text)
         if parts.host is None:
             return not self.is_type and _spans(parts.path, 3)
+        if parts.host in _SHORTHAND_HOSTS:  # an owner alone is no repository
+            return "/" in parts.path or parts.path.endswith("*")
         return bool(parts.path)
 
     def _invalid(self, why: str) -> InvalidPattern:
@@ -91,6 +94,8 @@ def _split(text: str) -> _Parts:
     assert match  # every part of the form is optional
     first, rest = match["first"], (match["rest"] or "").rstrip("/")
     is_url = bool(match["scheme"] or match["user"])
+    if match["user"] and match["port"] and not match["scheme"]:  # scp's form has no port
+        return _Parts(first, "443", f"{match['port']}/{rest}".rstrip("/"), is_url)
     if is_url or match["port"] or "." in first.strip(".") or first == "localhost":
         return _Parts(first, match["port"] or "443", rest, is_url)
     return _Parts(None, "443", f"{first}/{rest}" if rest else first)
