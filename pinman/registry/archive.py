@@ -1,0 +1,110 @@
+"""Reading a zip or tar archive in place. Nothing is unpacked to disk."""
+
+import bz2
+import gzip
+import lzma
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from typing import IO, cast
+
+from pinman.model.answers import Package
+from pinman.registry import limits
+from pinman.registry.contents import Entry, gather
+from pinman.registry.trouble import NoAnswer, too_large
+
+_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], object]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    OverflowError,
+    RuntimeError,  # zipfile's word for encryption and for features that it lacks
+    zlib.error,
+    lzma.LZMAError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+)
+
+
+def read_archive(file: IO[bytes]) -> Package:
+    """The first bytes tell the format."""
+    file.seek(0)
+    start = file.read(8)
+    file.seek(0)
+    try:
+        if start.startswith(b"PK"):
+            return _read_zip(file)
+        for magic, decompress in _COMPRESSIONS.items():
+            if start.startswith(magic):
+                with cast(IO[bytes], decompress(file)) as stream:
+                    return _read_tar(stream)
+        return _read_tar(file)
+    except _DAMAGE:
+        raise NoAnswer("the package is not a readable zip or tar archive") from None
+
+
+def _read_zip(file: IO[bytes]) -> Package:
+    def describe(member: zipfile.ZipInfo) -> Entry[zipfile.ZipInfo]:
+        if member.filename.endswith("/"):
+            return Entry(member.filename, "directory", 0, member)
+        is_link = stat.S_ISLNK(member.external_attr >> 16)
+        return Entry(member.filename, "link" if is_link else "file", member.file_size, member)
+
+    def read(members: list[zipfile.ZipInfo]) -> Iterator[bytes]:
+        for member in members:
+            # The engines read no other method, and zipfile inflates the others without a bound.
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise zipfile.BadZipFile
+            with archive.open(member) as content:
+                yield content.read(member.file_size)
+
+    with zipfile.ZipFile(file) as archive:
+        return gather(map(describe, archive.infolist()), read)
+
+
+def _read_tar(stream: IO[bytes]) -> Package:
+    def describe(member: tarfile.TarInfo) -> Entry[tarfile.TarInfo]:
+        if member.size < 0:
+            raise tarfile.ReadError
+        if member.isdir():
+            return Entry(member.name, "directory", 0, member)
+        return Entry(member.name, "link" if member.issym() else "file", member.size, member)
+
+    def read(members: list[tarfile.TarInfo]) -> Iterator[bytes]:
+        for member in members:
+            content = archive.extractfile(member) if member.isreg() else None
+            yield content.read() if content else member.linkname.encode() * member.issym()
+
+    bounded = cast(IO[bytes], _Bounded(stream))
+    with tarfile.open(fileobj=bounded, mode="r:", encoding="utf-8", errors="replace") as archive:
+        return gather(map(describe, archive), read)
+
+
+class _Bounded:
+    """Checks sizes before they are inflated: tarfile believes its headers, extended ones too."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self._read = 0
+        self.tell = stream.tell
+        self.seekable = stream.seekable
+
+    def seek(self, position: int) -> int:
+        if position > limits.UNPACKED_BYTES:
+            raise too_large("the unpacked archive", limits.UNPACKED_BYTES)
+        return self._stream.seek(position)
+
+    def read(self, size: int) -> bytes:
+        self._read += size
+        if not 0 <= size <= limits.FILE_BYTES:
+            raise too_large("a header in the archive", limits.FILE_BYTES)
+        if self._read > limits.UNPACKED_BYTES:
+            raise too_large("the unpacked archive", limits.UNPACKED_BYTES)
+        return self._stream.read(size)

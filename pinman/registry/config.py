@@ -1,0 +1,131 @@
+"""The engines' CLI configuration: where it is, and what it says of hosts and tokens."""
+
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pinman.errors import PinmanError
+from pinman.hcl.legacy import Body, Value, read_legacy
+from pinman.model.address import parse_host
+from pinman.registry.installation import METHODS, Method, parse_method
+
+_WINDOWS = sys.platform == "win32"
+
+
+@dataclass
+class CliConfig:
+    """Hosts are keys in ASCII form. `methods` is None without a `provider_installation` block."""
+
+    hosts: dict[str, dict[str, str]] = field(default_factory=dict)
+    tokens: dict[str, str] = field(default_factory=dict, repr=False)
+    methods: list[Method] | None = None
+    implied_mirrors: list[Path] = field(default_factory=list)
+
+    def services(self, host: str) -> dict[str, str] | None:
+        """What a `host` block gives in place of discovery."""
+        return self.hosts.get(_ascii(host))
+
+    def token(self, host: str) -> str | None:
+        return self.tokens.get(_ascii(host.lower().removesuffix(":443")), "").strip() or None
+
+
+def load_config() -> CliConfig:
+    config = CliConfig(implied_mirrors=[path for path in _plugin_paths() if os.path.isdir(path)])
+    for path in _config_files():
+        try:
+            _add(config, read_legacy(path.read_text(encoding="utf-8-sig")))
+        except FileNotFoundError:
+            continue  # the engines go on too, even if the file was named
+        except OSError as error:
+            raise PinmanError(f"{path}: cannot read the CLI config: {error.strerror}") from None
+        except UnicodeError:
+            raise PinmanError(f"{path}: invalid CLI config: it is not UTF-8") from None
+        except ValueError as error:
+            raise PinmanError(f"{path}: invalid CLI config: {error}") from None
+    for name, token in os.environ.items():
+        if name.startswith("TF_TOKEN_"):
+            host = name.removeprefix("TF_TOKEN_").replace("__", "-").replace("_", ".")
+            config.tokens[_ascii(host.lower())] = token
+    return config
+
+
+def _add(config: CliConfig, body: Body) -> None:
+    for host, block in _blocks(body, "host"):
+        services = _blocks(_pairs(block, "host"), "services")
+        config.hosts[_ascii(parse_host(host))] = {
+            name: url for name, url in services if isinstance(url, str)
+        }
+    for host, block in _blocks(body, "credentials"):
+        token = dict(_pairs(block, "credentials")).get("token", "")
+        if not isinstance(token, str):
+            raise ValueError(f"the token for {host} must be a string")
+        config.tokens[_ascii(parse_host(host))] = token
+    for name, block in body:
+        if name == "provider_installation":
+            if config.methods is not None:
+                raise ValueError("only one provider_installation block is allowed")
+            config.methods = list(_methods(block))
+
+
+def _methods(installation: Value) -> Iterator[Method]:
+    for kind, value in _pairs(installation, "provider_installation"):
+        if kind in METHODS:
+            for block in value if isinstance(value, list) else [value]:
+                yield parse_method(kind, dict(_pairs(block, kind)))
+        elif kind != "dev_overrides":  # those change what runs, not what `init` selects
+            raise ValueError(f'"{kind}" is not a provider installation method')
+
+
+def _blocks(body: Body, name: str) -> Body:
+    return tuple(pair for key, value in body if key == name for pair in _pairs(value, name))
+
+
+def _pairs(value: Value, name: str) -> Body:
+    """A block's contents. JSON may spread them over an array of objects."""
+    pairs: list[tuple[str, Value]] = []
+    for part in value if isinstance(value, list) else [value]:
+        if not isinstance(part, tuple):
+            raise ValueError(f"expected a block in {name}")
+        pairs += part
+    return tuple(pairs)
+
+
+def _ascii(host: str) -> str:
+    return ".".join(
+        label if label.isascii() else "xn--" + label.encode("punycode").decode()
+        for label in host.split(".")
+    )
+
+
+def _config_files() -> list[Path]:
+    if named := os.environ.get("TF_CLI_CONFIG_FILE") or os.environ.get("TERRAFORM_CONFIG"):
+        return [Path(named)]  # and nothing else, not even what `login` saved
+    names = ("tofu.rc", "terraform.rc") if _WINDOWS else (".tofurc", ".terraformrc")
+    files = [_home() / name for name in names]
+    directories = [_engine_directory()]
+    if xdg := os.environ.get("XDG_CONFIG_HOME"):
+        files.append(Path(xdg, "opentofu", "tofurc"))
+        directories.append(Path(xdg, "opentofu"))
+    found = list(filter(os.path.exists, files))[:1]
+    for directory in list(filter(os.path.isdir, directories))[:1]:
+        found += sorted([*directory.glob("*.tfrc"), *directory.glob("*.tfrc.json")])
+    return found
+
+
+def _plugin_paths() -> list[Path]:
+    data_home = os.environ.get("XDG_DATA_HOME")
+    shared = os.environ.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share"
+    data = [data_home or _home() / ".local/share", *shared.split(":")]
+    parents = [_engine_directory(), *(Path(directory, "terraform") for directory in data)]
+    parents += [Path(data_home, "opentofu")] if data_home else []
+    return [parent / "plugins" for parent in parents]
+
+
+def _engine_directory() -> Path:
+    return _home() / ("terraform.d" if _WINDOWS else ".terraform.d")
+
+
+def _home() -> Path:
+    return Path(os.path.expandvars("%APPDATA%") if _WINDOWS else os.path.expanduser("~"))

@@ -1,0 +1,112 @@
+"""From a listing of an archive or a commit to the `Package` that an audit reads."""
+
+import posixpath
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from typing import Generic, Literal, NamedTuple, TypeVar
+
+from msgspec.structs import replace
+
+from pinman.model.answers import NotFound, Package
+from pinman.registry import limits
+from pinman.registry.trouble import NoAnswer, too_large
+
+H = TypeVar("H")
+
+_CONFIGURATION = (".tf", ".tf.json", ".tofu", ".tofu.json")
+_MAX_LINK_STEPS = 40
+
+
+class Entry(NamedTuple, Generic[H]):
+    """`handle` is what its reader needs to get the bytes. A link's bytes are its target."""
+
+    path: str
+    kind: Literal["file", "link", "directory"]
+    size: int
+    handle: H
+
+
+def gather(listing: Iterable[Entry[H]], read: Callable[[list[H]], Iterable[bytes]]) -> Package:
+    """`read` is given handles in the order of the listing, which keeps a tar from rewinding."""
+    entries, directories = _index(listing)
+
+    def texts(chosen: list[str]) -> dict[str, str]:
+        sizes = [entries[path].size for path in chosen]
+        if max(sizes, default=0) > limits.FILE_BYTES:
+            raise too_large("a file in the package", limits.FILE_BYTES)
+        if sum(sizes) > limits.CONFIGURATION_BYTES:
+            raise too_large("the package's configuration", limits.CONFIGURATION_BYTES)
+        contents = read([entries[path].handle for path in chosen])
+        decoded = (data.decode("utf-8", errors="replace") for data in contents)
+        return dict(sorted(zip(chosen, decoded, strict=True)))
+
+    links = texts([path for path, entry in entries.items() if entry.kind == "link"])
+    linked = {_resolve(path, links) for path in links if path.endswith(_CONFIGURATION)}
+    files = [
+        path
+        for path, entry in entries.items()
+        if entry.kind == "file" and (path.endswith(_CONFIGURATION) or path in linked)
+    ]
+    return Package(texts(files), tuple(sorted(directories)), links)
+
+
+def enter_subdir(package: Package, subdir: str) -> Package | NotFound:
+    """The package with `subdir` added to its own. A glob must match exactly one directory."""
+    if not any(mark in subdir for mark in "*?["):
+        path = posixpath.join(package.subdir, subdir).rstrip("/")
+        return replace(package, subdir=path)
+    prefix = f"{package.subdir}/" if package.subdir else ""
+    pattern = subdir.split("/")
+    matches = [
+        directory
+        for directory in package.directories
+        if directory.startswith(prefix)
+        and len(parts := directory.removeprefix(prefix).split("/")) == len(pattern)
+        and all(map(fnmatchcase, parts, pattern))
+    ]
+    if len(matches) != 1:
+        return NotFound(f"//{subdir} matches {len(matches)} directories of the package, not one")
+    return replace(package, subdir=matches[0])
+
+
+def _index(listing: Iterable[Entry[H]]) -> tuple[dict[str, Entry[H]], set[str]]:
+    entries: dict[str, Entry[H]] = {}
+    directories: set[str] = set()
+    for count, entry in enumerate(listing, 1):
+        if max(count, len(directories)) > limits.ENTRIES:
+            raise NoAnswer(f"the package is over the limit of {limits.ENTRIES} entries")
+        if len(entry.path) > limits.PATH_LENGTH:
+            raise NoAnswer(f"a path in the package is over {limits.PATH_LENGTH} characters")
+        parts = [part for part in entry.path.split("/") if part not in ("", ".")]
+        if ".." in parts:
+            raise NoAnswer("a path in the package leads out of it")
+        directory = path = "/".join(parts)
+        if entry.kind != "directory":
+            entries.pop(path, None)  # a repeated name: the last wins, and takes the last place
+            entries[path] = entry
+            directory = posixpath.dirname(path)
+        while directory and directory not in directories:
+            directories.add(directory)
+            directory = posixpath.dirname(directory)
+    return entries, directories
+
+
+def _resolve(path: str, links: dict[str, str]) -> str | None:
+    """Where a path ends once links are followed; None if outside the package or in a loop."""
+    done: list[str] = []
+    todo = path.split("/")[::-1]
+    steps = 0
+    while todo:
+        part = todo.pop()
+        if part == "..":
+            if not done:
+                return None
+            done.pop()
+        elif (target := links.get("/".join([*done, part]))) is not None:
+            steps += 1
+            if steps > _MAX_LINK_STEPS or len(target) > limits.PATH_LENGTH or target[:1] == "/":
+                return None
+            todo += target.split("/")[::-1]
+        elif part not in ("", "."):
+            done.append(part)
+    return "/".join(done)

@@ -1,0 +1,87 @@
+"""Finding a host's registry services, and asking them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
+from urllib.parse import urljoin, urlsplit
+
+from pinman.model.answers import NotFound, Package, Releases
+from pinman.registry.access import Access
+from pinman.registry.once import Once
+from pinman.registry.trouble import NoAnswer
+
+T = TypeVar("T", Releases, Package)
+Protocol = Literal["providers", "modules"]
+
+
+@dataclass(frozen=True)
+class Service:
+    """`url` ends with a slash."""
+
+    url: str
+    token: str | None = field(repr=False)
+
+
+class Discovery:
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self._documents: Once[tuple[str, dict[str, object]]] = Once()
+
+    def ask(
+        self,
+        kind: type[T],
+        host: str,
+        protocol: Protocol,
+        subject: str,
+        question: Callable[[Service], T | NotFound],
+        *,
+        lasting: bool = False,
+    ) -> T | NotFound:
+        """Put a question to a host's service, unless the cache has that service's answer."""
+
+        def fetch() -> T | NotFound:
+            service = self._service(host, protocol)
+            if not service:
+                return NotFound(f"{host} has no registry for {protocol}")
+            return question(service)
+
+        config = self._access.config
+        override = config.services(host)
+        # The key says where the host leads, and can be made without the network.
+        route = "discovery" if override is None else override.get(f"{protocol}.v1", "")
+        key = (protocol, host, route, subject)
+        with_token = config.token(host) is not None
+        return self._access.cache.get(kind, key, fetch, lasting=lasting, with_token=with_token)
+
+    def _service(self, host: str, protocol: Protocol) -> Service | None:
+        home = f"https://{host}/.well-known/terraform.json"
+        token = self._access.config.token(host)
+        override = self._access.config.services(host)
+        if override is None:
+            base, services = self._documents.get(host, lambda: self._discover(home, token))
+        else:
+            base, services = home, dict(override)
+        location = services.get(f"{protocol}.v1")
+        if not isinstance(location, str):
+            return None
+        try:
+            url = urljoin(base, location)
+            # A host may name a service elsewhere; a host that it redirects to gets no token.
+            trusted = same_origin(base, home) or same_origin(url, home)
+        except ValueError:
+            raise NoAnswer(f"the registry address of {host} is not a valid URL") from None
+        return Service(url.removesuffix("/") + "/", token if trusted else None)
+
+    def _discover(self, url: str, token: str | None) -> tuple[str, dict[str, object]]:
+        reply = self._access.web.get(url, token)
+        return (reply.url, reply.json(dict[str, object])) if reply else (url, {})
+
+
+def same_origin(first: str, second: str) -> bool:
+    return _origin(first) == _origin(second)
+
+
+def _origin(url: str) -> tuple[str, bytes, int]:
+    parts = urlsplit(url)
+    port = parts.port or (443 if parts.scheme == "https" else 80)
+    return parts.scheme, (parts.hostname or "").encode("idna"), port

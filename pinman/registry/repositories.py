@@ -1,0 +1,97 @@
+"""Git sources: which commit a `ref` means, and what may be remembered about it."""
+
+import re
+
+from pinman.model.answers import Cause, NotFound, Package, Refs
+from pinman.registry.access import Access
+from pinman.registry.once import Once
+from pinman.registry.trouble import NoAnswer
+
+_URL = re.compile(
+    r"""
+      (?: https? | ssh | git ) :// (?!-) (?: [^/]* @ )? [\w\[] [^/@]*+ (?: / .* )?
+    | file:// .+
+    | [A-Za-z0-9] [\w.-]*+ : (?! : | // | - ) [^@]+    # an ssh alias, or a prefix for insteadOf
+    """,
+    re.VERBOSE,
+)
+_FULL_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}", re.IGNORECASE)
+_SHORT_COMMIT = re.compile(r"(?:.+-g)?([0-9a-f]{4,63})", re.IGNORECASE)  # or `git describe` output
+_EXPRESSION = re.compile(r"[~^:]|@\{")
+
+
+class Repositories:
+    """A ref is only ever looked up in a listing. What reaches git is a commit, in hex digits."""
+
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self._refs: Once[Refs | NotFound] = Once()
+        self._listings: Once[Refs | NotFound] = Once()
+        self._commits: Once[Package | NotFound] = Once()
+
+    def refs(self, url: str) -> Refs | NotFound:
+        _check(url)
+        cache = self._access.cache
+        return self._refs.get(url, lambda: cache.get(Refs, ("refs", url), lambda: self._list(url)))
+
+    def package(self, url: str, ref: str | None) -> Package | NotFound:
+        _check(url)
+        name = ref or "HEAD"
+        if _FULL_COMMIT.fullmatch(name):
+            return self._commit(url, name.lower())
+        if _EXPRESSION.search(name):
+            raise NoAnswer("the ref is not a tag, a branch or a commit", Cause.UNSUPPORTED)
+        refs = self.refs(url)
+        if isinstance(refs, NotFound):
+            return refs
+        if commit := _find(refs, name):
+            return self._commit(url, commit)
+        lasting = _SHORT_COMMIT.fullmatch(name) is not None
+        return self._access.cache.get(
+            Package, ("ref", url, name), lambda: self._unlisted(url, name), lasting=lasting
+        )
+
+    def _list(self, url: str) -> Refs | NotFound:
+        return self._listings.get(url, lambda: self._access.git.list_refs(url))
+
+    def _unlisted(self, url: str, name: str) -> Package | NotFound:
+        """A short commit, a mistake, or a tag that is newer than the cached listing."""
+        refs = self._list(url)
+        if isinstance(refs, NotFound):
+            return refs
+        commit = _find(refs, name)
+        if not commit and (short := _SHORT_COMMIT.fullmatch(name)):
+            commit = self._access.git.expand(url, short[1].lower())
+        if commit:
+            return self._commit(url, commit)
+        if name == "HEAD":
+            return NotFound("the repository has no default branch")
+        return NotFound(f'the repository has no tag, branch or commit "{name}"')
+
+    def _commit(self, url: str, commit: str) -> Package | NotFound:
+        def fetch() -> Package | NotFound:
+            return self._access.git.read_commit(url, commit)
+
+        key = ("commit", url, commit)
+        cache = self._access.cache
+        return self._commits.get(key, lambda: cache.get(Package, key, fetch, lasting=True))
+
+
+def _check(url: str) -> None:
+    if not url.isprintable() or not _URL.fullmatch(url):
+        reason = "pinman reaches git only by https, http, ssh, git and file URLs"
+        raise NoAnswer(reason, Cause.UNSUPPORTED)
+
+
+def _find(refs: Refs, name: str) -> str | None:
+    """As `git checkout` in a fresh clone has it, where a tag hides a branch of its name."""
+    if name in ("HEAD", "origin/HEAD"):
+        return refs.head
+    for table, prefixes in (
+        (refs.tags, ("", "tags/", "refs/tags/")),
+        (refs.branches, ("", "heads/", "refs/heads/", "origin/", "refs/remotes/origin/")),
+    ):
+        for prefix in prefixes:
+            if name.startswith(prefix) and (commit := table.get(name.removeprefix(prefix))):
+                return commit
+    return None

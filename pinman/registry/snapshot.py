@@ -1,0 +1,62 @@
+"""The snapshot file: its format, and the names under which it holds answers."""
+
+import codecs
+import hashlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from pinman.errors import PinmanError
+from pinman.model.answers import NotFound, Package, Refs, Releases
+
+FORMAT = 1
+
+Section = Literal["providers", "modules", "module_packages", "refs", "packages"]
+Answer = Releases | Refs | Package | NotFound
+
+_USER_INFO = re.compile(r"(?:(?<=://)|^)[^/?#]*@")
+_ARCHIVE_ONLY = re.compile(r"archive=[a-z0-9.]++")
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+class Snapshot(_Header, forbid_unknown_fields=True):
+    providers: dict[str, Releases | NotFound] = {}
+    modules: dict[str, Releases | NotFound] = {}
+    module_packages: dict[str, Package | NotFound] = {}
+    refs: dict[str, Refs | NotFound] = {}
+    packages: dict[str, Package | NotFound] = {}
+
+
+def url_name(url: str) -> str:
+    """A URL without its secrets. A query may be a key or may pick the version, so it is hashed."""
+    base, _, query = url.partition("?")
+    if query and not _ARCHIVE_ONLY.fullmatch(query):
+        query = "sha256=" + hashlib.sha256(query.encode(errors="replace")).hexdigest()[:16]
+    return _USER_INFO.sub("", base) + (f"?{query}" if query else "")
+
+
+def read_snapshot(path: Path) -> Snapshot:
+    try:
+        data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+        found = msgspec.json.decode(data, type=_Header).format
+        if found != FORMAT:
+            raise PinmanError(f"{path}: the snapshot has format {found}; pinman reads {FORMAT}")
+        return msgspec.json.decode(data, type=Snapshot)
+    except OSError as error:
+        raise PinmanError(f"{path}: cannot read the snapshot: {error.strerror}") from None
+    except (ValueError, RecursionError, msgspec.DecodeError) as error:
+        raise PinmanError(f"{path}: not a valid snapshot: {error}") from None
+
+
+def write_snapshot(answers: Iterable[tuple[Section, str, Answer]]) -> bytes:
+    snapshot = Snapshot(FORMAT)
+    # Two URLs that differ only in credentials share a name: the one that was let in wins.
+    for section, name, answer in sorted(answers, key=lambda row: not isinstance(row[2], NotFound)):
+        getattr(snapshot, section)[name] = answer
+    return msgspec.json.format(msgspec.json.encode(snapshot, order="deterministic")) + b"\n"

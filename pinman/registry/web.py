@@ -1,0 +1,166 @@
+"""HTTP GET with limits, retries and messages that hold no secrets."""
+
+import io
+import netrc
+import os
+import re
+import ssl
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
+from typing import IO, TypeVar
+
+import httpx
+import msgspec
+
+from pinman import __version__
+from pinman.registry import limits
+from pinman.registry.retry import Retrier, Setback
+from pinman.registry.trouble import NoAnswer, too_large
+
+T = TypeVar("T")
+
+_PASSING = (408, 429, 500, 502, 503, 504)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A successful reply. `url` is where redirects ended; `body` is empty if it went to a file."""
+
+    url: str
+    host: str
+    headers: httpx.Headers
+    body: bytes
+
+    def json(self, shape: type[T]) -> T:
+        try:
+            return msgspec.json.decode(self.body, type=shape)
+        except (ValueError, RecursionError, msgspec.DecodeError):
+            raise NoAnswer(f"{self.host} sent a reply that is not the expected JSON") from None
+
+
+class Web:
+    def __init__(self, retrier: Retrier) -> None:
+        self._retrier = retrier
+        try:
+            self._client = httpx.Client(
+                headers={"User-Agent": f"pinman/{__version__}"}, timeout=limits.SILENCE_SECONDS
+            )
+        except OSError:
+            raise NoAnswer("the certificates in SSL_CERT_FILE cannot be read") from None
+        except (ValueError, ImportError, httpx.InvalidURL):
+            raise NoAnswer("a proxy variable is not an http or https URL") from None
+
+    def close(self) -> None:
+        self._client.close()
+
+    def get(
+        self,
+        url: str,
+        token: str | None = None,
+        *,
+        into: IO[bytes] | None = None,
+        use_netrc: bool = False,
+    ) -> Reply | None:
+        """None means 404. A body that goes `into` a file may be as large as an archive."""
+        if token and not re.fullmatch(r"[ -~]+", token):
+            raise NoAnswer("the token holds characters that cannot be sent")
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        try:
+            request = self._client.build_request("GET", url, headers=headers)
+            auth = _netrc_login(request.url) if use_netrc else None
+            return self._retrier.run(_host(request), lambda: self._try(request, auth, into))
+        except (ValueError, httpx.InvalidURL, httpx.UnsupportedProtocol):
+            raise NoAnswer("the address is not a valid http or https URL") from None
+
+    def _try(
+        self, request: httpx.Request, auth: httpx.Auth | None, into: IO[bytes] | None
+    ) -> Reply | None:
+        # Redirects are followed here because httpx would read their bodies without a limit.
+        # `next_request` has already lost its Authorization header if the origin changed.
+        for _ in range(limits.REDIRECTS + 1):
+            try:
+                with closing(self._client.send(request, auth=auth, stream=True)) as response:
+                    if not response.next_request:
+                        return _read(response, into)
+                    request, auth = response.next_request, None
+            except httpx.UnsupportedProtocol:
+                raise
+            except httpx.RequestError as error:
+                raise _explain(error, _host(request)) from None
+        raise NoAnswer(f"{_host(request)} redirects more than {limits.REDIRECTS} times")
+
+
+def _read(response: httpx.Response, into: IO[bytes] | None) -> Reply | None:
+    host, status = _host(response.request), response.status_code
+    if status in (404, 410):
+        return None
+    if status in (401, 403):
+        sent = "Authorization" in response.request.headers
+        verdict = "refused the credentials" if sent else "wants credentials and none were sent"
+        raise NoAnswer(f"{host} {verdict} (HTTP {status})")
+    if status in _PASSING:
+        wait = _seconds(response.headers.get("Retry-After", ""))
+        raise Setback(f"{host} answered HTTP {status}", throttled=status == 429, retry_after=wait)
+    if not response.is_success:
+        raise NoAnswer(f"{host} answered HTTP {status}")
+    memory = io.BytesIO()
+    limit = limits.REPLY_BYTES if into is None else limits.ARCHIVE_BYTES
+    _copy(response, memory if into is None else into, limit)
+    return Reply(str(response.url), host, response.headers, memory.getvalue())
+
+
+def _copy(response: httpx.Response, sink: IO[bytes], limit: int) -> None:
+    what = f"the reply from {_host(response.request)}"
+    if int(response.headers.get("Content-Length", 0)) > limit:
+        raise too_large(what, limit)
+    sink.seek(0)
+    sink.truncate()
+    deadline = time.monotonic() + limits.TRANSFER_SECONDS
+    for chunk in response.iter_bytes():
+        if sink.tell() + len(chunk) > limit:
+            raise too_large(what, limit)
+        if time.monotonic() > deadline:
+            raise NoAnswer(f"{what} took more than {limits.TRANSFER_SECONDS:g} seconds")
+        sink.write(chunk)
+
+
+def _explain(error: httpx.RequestError, host: str) -> Exception:
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return NoAnswer(f"the certificate of {host} is not trusted (see SSL_CERT_FILE)")
+        cause = cause.__cause__ or cause.__context__
+    if isinstance(error, httpx.TimeoutException):
+        return Setback(f"{host} did not answer in time", silent=True)
+    if isinstance(error, httpx.ProxyError):
+        return Setback(f"the proxy would not connect to {host}", silent=True)
+    if isinstance(error, httpx.ConnectError):
+        return Setback(f"{host} cannot be reached", silent=True)
+    return Setback(f"the reply from {host} was cut short or garbled")
+
+
+def _seconds(retry_after: str) -> float:
+    """Retry-After is a number of seconds or a date."""
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):
+        return float(retry_after)
+    try:
+        date = parsedate_tz(retry_after)
+        return max(0, mktime_tz(date) - time.time()) if date else 0
+    except (ValueError, OverflowError):
+        return 0
+
+
+def _netrc_login(url: httpx.URL) -> httpx.Auth | None:
+    try:
+        login = netrc.netrc(os.environ.get("NETRC")).authenticators(url.host)
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, netrc.NetrcParseError):
+        raise NoAnswer("the .netrc file is malformed, or open to other users") from None
+    return httpx.BasicAuth(login[0], login[2]) if login and not url.userinfo else None
+
+
+def _host(request: httpx.Request) -> str:
+    return request.url.netloc.decode()
