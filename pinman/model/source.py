@@ -19,6 +19,7 @@ _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*+):")
 _SCP = re.compile(r"(?P<user>[^@/:]++)@(?P<host>[^:/]++):/?(?P<path>.+)")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:[/\\]")
 _USER_INFO = re.compile(r"(?<=://)[^/?#]*@")
+_BARE_LOGIN = re.compile(r"^((?:\w++::)?+)[^/:@?]++:[^/@?]++@")
 _QUERY_VALUE = re.compile(r"(?<=[?&])(?!(?:ref|depth|archive)=)([^=&?]*+=)[^&]*+")
 _CODE_HOSTS = ("github.com", "bitbucket.org")
 _OTHER_SCHEMES = ("file", "gcs", "hg", "oci", "s3")
@@ -80,6 +81,7 @@ def redact(source: str) -> str:
     """A source address without the passwords, tokens and keys that it may carry."""
     if "@" in source:
         source = _USER_INFO.sub(lambda user: user[0] if user[0] == "git@" else "***@", source)
+        source = _BARE_LOGIN.sub(r"\1***@", source)
     return _QUERY_VALUE.sub(r"\1***", source)
 
 
@@ -153,7 +155,7 @@ def _clean_subdir(subdir: str, text: str) -> str:
 
 
 def _bare(url: str) -> str:
-    parts = urlsplit(url)
+    parts = urlsplit(_BARE_LOGIN.sub("", url))
     return (parts.hostname or "") + parts.path.rstrip("/")
 
 

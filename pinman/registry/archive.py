@@ -1,9 +1,12 @@
-"""Reading a zip or tar archive in place. Nothing is unpacked to disk."""
+"""Reading a zip or tar archive in place. Nothing is unpacked to disk.
+
+The engines make no symlinks from an archive. One in a zip becomes a file that holds its target's
+name, and one in a tar an empty file; so it is here.
+"""
 
 import bz2
 import gzip
 import lzma
-import stat
 import tarfile
 import zipfile
 import zlib
@@ -54,8 +57,7 @@ def _read_zip(file: IO[bytes]) -> Package:
     def describe(member: zipfile.ZipInfo) -> Entry[zipfile.ZipInfo]:
         if member.filename.endswith("/"):
             return Entry(member.filename, "directory", 0, member)
-        is_link = stat.S_ISLNK(member.external_attr >> 16)
-        return Entry(member.filename, "link" if is_link else "file", member.file_size, member)
+        return Entry(member.filename, "file", member.file_size, member)
 
     def read(members: list[zipfile.ZipInfo]) -> Iterator[bytes]:
         for member in members:
@@ -75,12 +77,12 @@ def _read_tar(stream: IO[bytes]) -> Package:
             raise tarfile.ReadError
         if member.isdir():
             return Entry(member.name, "directory", 0, member)
-        return Entry(member.name, "link" if member.issym() else "file", member.size, member)
+        return Entry(member.name, "file", member.size, member)
 
     def read(members: list[tarfile.TarInfo]) -> Iterator[bytes]:
         for member in members:
             content = archive.extractfile(member) if member.isreg() else None
-            yield content.read() if content else member.linkname.encode() * member.issym()
+            yield content.read() if content else b""
 
     bounded = cast(IO[bytes], _Bounded(stream))
     with tarfile.open(fileobj=bounded, mode="r:", encoding="utf-8", errors="replace") as archive:

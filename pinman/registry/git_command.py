@@ -18,6 +18,10 @@ class GitFailed(Exception):
     """Holds git's own words, which may quote a URL's password: match them, never show them."""
 
 
+class GitTooSlow(GitFailed):
+    """Git ran out of time and was stopped."""
+
+
 class Scratch:
     """An empty bare repository. Git that runs here cannot see the audited repository's config."""
 
@@ -59,7 +63,7 @@ class Scratch:
                 output, complaint = process.communicate(stdin, seconds or limits.TRANSFER_SECONDS)
             except subprocess.TimeoutExpired:
                 process.kill()
-                raise GitFailed("timed out") from None
+                raise GitTooSlow from None
         if process.returncode:
             raise GitFailed(complaint.decode("utf-8", errors="replace"))
         return output

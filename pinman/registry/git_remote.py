@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 from pinman.model.answers import Cause, NotFound, Package, Refs
 from pinman.registry import limits
 from pinman.registry.contents import Entry, gather
-from pinman.registry.git_command import GitFailed, Scratch
+from pinman.registry.git_command import GitFailed, GitTooSlow, Scratch
 from pinman.registry.once import Once
 from pinman.registry.retry import Retrier, Setback
 from pinman.registry.trouble import NoAnswer, too_large
@@ -58,9 +58,10 @@ class GitRemotes:
         )
         return Refs(tags, branches, commits.get("HEAD"))
 
-    def expand(self, url: str, prefix: str) -> str | None:
+    def expand(self, url: str, prefix: str, refs: Refs) -> str | None:
         """The commit that starts so. No server can be asked that, so this takes all history."""
-        history = self._history(url)
+        commits = [*refs.branches.values(), *refs.tags.values()]
+        history = self._history(url, sha256=any(len(commit) == 64 for commit in commits))
         return _commit_in(history, prefix) if history else None
 
     def read_commit(self, url: str, commit: str) -> Package | NotFound:
@@ -79,7 +80,7 @@ class GitRemotes:
         history = self._history(url, sha256=sha256)
         return _read(history, commit) if history else _NO_REPOSITORY
 
-    def _history(self, url: str, *, sha256: bool = False) -> Scratch | None:
+    def _history(self, url: str, *, sha256: bool) -> Scratch | None:
         def fetch() -> Scratch | None:
             scratch = self._open.enter_context(closing(Scratch(sha256=sha256)))
             wanted = [f"+refs/{kind}/*:refs/fetched/{kind}/*" for kind in ("heads", "tags")]
@@ -97,6 +98,12 @@ class GitRemotes:
         def attempt() -> bytes | None:
             try:
                 return scratch.run(*arguments, seconds=seconds)
+            except GitTooSlow:
+                if seconds:
+                    raise Setback(f"git cannot reach {host}", silent=True) from None
+                # A fetch that ran this long would do so again.
+                limit = f"{limits.TRANSFER_SECONDS:g} seconds"
+                raise NoAnswer(f"the git fetch from {host} took more than {limit}") from None
             except GitFailed as failure:
                 complaint = str(failure).lower()
             if _MISSING.search(complaint):

@@ -39,7 +39,7 @@ class Repositories:
         name = ref or "HEAD"
         if _FULL_COMMIT.fullmatch(name):
             return self._commit(url, name.lower())
-        if _EXPRESSION.search(name):
+        if _EXPRESSION.search(name) or not name.isprintable():
             raise NoAnswer("the ref is not a tag, a branch or a commit", Cause.UNSUPPORTED)
         refs = self.refs(url)
         if isinstance(refs, NotFound):
@@ -61,7 +61,7 @@ class Repositories:
             return refs
         commit = _find(refs, name)
         if not commit and (short := _SHORT_COMMIT.fullmatch(name)):
-            commit = self._access.git.expand(url, short[1].lower())
+            commit = self._access.git.expand(url, short[1].lower(), refs)
         if commit:
             return self._commit(url, commit)
         if name == "HEAD":
@@ -87,9 +87,12 @@ def _find(refs: Refs, name: str) -> str | None:
     """As `git checkout` in a fresh clone has it, where a tag hides a branch of its name."""
     if name in ("HEAD", "origin/HEAD"):
         return refs.head
+    # The clone has one local branch, the default; the others are known as `origin/NAME`.
+    local = {branch: commit for branch, commit in refs.branches.items() if commit == refs.head}
     for table, prefixes in (
         (refs.tags, ("", "tags/", "refs/tags/")),
-        (refs.branches, ("", "heads/", "refs/heads/", "origin/", "refs/remotes/origin/")),
+        (local, ("heads/", "refs/heads/")),
+        (refs.branches, ("", "origin/", "remotes/origin/", "refs/remotes/origin/")),
     ):
         for prefix in prefixes:
             if name.startswith(prefix) and (commit := table.get(name.removeprefix(prefix))):
