@@ -51,7 +51,7 @@ def test_download_shapes(registry, catalog, reply):
 
 
 @pytest.mark.parametrize(
-    ("subdir", "expected"), [("*", "net-1"), ("*/modules/v?c", "net-1/modules/vpc"), ("x", "x")]
+    ("subdir", "expected"), [("*", "net-1"), ("*/modules/v*", "net-1/modules/vpc"), ("x", "x")]
 )
 def test_subdir_of_the_reply(registry, catalog, subdir, expected):
     registry.overrides[DOWNLOAD] = pointing_at(f"./tarball//{subdir}?archive=tar.gz")

@@ -27,11 +27,13 @@ class GitServer(Server):
 
     @property
     def listings(self):
-        return sum(b"command=ls-refs" in r.body and b"refs/heads/" in r.body for r in self.log)
+        """How many conversations began and did not go on to fetch."""
+        began = sum(request.path.endswith("/info/refs") for request in self.log)
+        return began - self.fetches
 
     @property
     def fetches(self):
-        return sum(b"want " in request.body for request in self.log)
+        return sum(request.body.rstrip(b"0").endswith(b"done\n") for request in self.log)
 
     def answer(self, request):
         expected = self.login and "Basic " + base64.b64encode(self.login.encode()).decode()
