@@ -67,3 +67,9 @@ def parse_provider(text: str, engine: Engine) -> ProviderAddress:
         raise InvalidAddress(f'{problem}: the type may not start with "terraform-"')
     host = parse_host(parts[0]) if len(parts) == 3 else engine.host
     return ProviderAddress(host, parts[-2] if len(parts) > 1 else "hashicorp", parts[-1])
+
+
+def without_default_host(subject: str) -> str:
+    """A finding's subject as `name` has it, whichever engine's registry it is on."""
+    host, _, rest = subject.partition("/")
+    return rest if host in DEFAULT_HOSTS else subject

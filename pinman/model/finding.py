@@ -53,6 +53,10 @@ class Place(Struct, frozen=True, order=True):
     line: int
     package: str = ""
 
+    @property
+    def directory(self) -> str:
+        return self.file.rpartition("/")[0] or "."
+
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" + (f" in {self.package}" if self.package else "")
 

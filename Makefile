@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PROGRAMS := opentofu=1.11.5 terraform=1.15.5 gitea=1.25.5 terragrunt actionlint \
+	terraform-provider-null
+
+.PHONY: demo test lint programs
+
+demo: .venv/.installed
+	$(BIN)/pinman report fixtures/estate --catalog fixtures/catalog.json
+
+test: .venv/.dev programs
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c constraints.txt -e .
+	touch $@
+
+.venv/.dev: .venv/.installed
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	touch $@
+
+ifeq ($(shell command -v micromamba),)
+programs:
+	@echo "micromamba not found: tests that need a missing engine or server are left out, and listed."
+else
+programs: .tools/.installed
+endif
+
+.tools/.installed: Makefile
+	micromamba create -q -y -p "$(CURDIR)/.tools" --override-channels -c conda-forge $(PROGRAMS)
+	touch $@

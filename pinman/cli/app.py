@@ -1,0 +1,40 @@
+"""The `pinman` command. Each subcommand is the file of its name, imported when it is used."""
+
+from importlib import import_module
+
+import click
+
+from pinman import __version__
+from pinman.cli.output import Exit, warn
+from pinman.errors import PinmanError
+
+COMMANDS = ("report", "snapshot")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"pinman.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            code = super().invoke(ctx)
+        except PinmanError as error:
+            for line in str(error).split("\n"):
+                warn(f"error: {line}")
+            code = Exit.USAGE
+        except KeyboardInterrupt:
+            warn("interrupted")
+            code = Exit.INTERRUPTED
+        ctx.exit(code or Exit.DONE)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="pinman %(version)s")
+def app() -> None:
+    """Keep Terraform and OpenTofu version pins and lock files honest across a repository."""

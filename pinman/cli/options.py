@@ -1,0 +1,80 @@
+"""The arguments that commands share."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pinman.auditing import Options
+from pinman.cli.output import Output
+from pinman.model.engine import Engine
+from pinman.selection import Selection
+
+Command = Callable[..., int]
+FILE = click.Path(dir_okay=False, path_type=Path)
+DIRECTORY = click.Path(file_okay=False, path_type=Path)
+
+path_argument = click.argument("path", type=DIRECTORY, default=".")
+
+
+def format_option(*formats: str) -> Callable[[Command], Command]:
+    choice = click.Choice(formats, case_sensitive=False)
+    return click.option("--format", "form", type=choice, default="text", help="Default: text.")
+
+
+def estate_options(command: Command) -> Command:
+    """Gives the command `options` and `output`."""
+
+    @click.option("--policy", type=FILE, help="Use this policy, not the nearest pinman.toml.")
+    @click.option(
+        "--engine",
+        type=click.Choice([e.value for e in Engine], case_sensitive=False),
+        help="Take every root to run this engine.",
+    )
+    @click.option("--offline", is_flag=True, help="Use the cache and no network.")
+    @click.option("--catalog", type=FILE, help="Use this snapshot and no network.")
+    @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+    @click.option("--output", "-o", "file", type=FILE, help="Write the result to this file.")
+    @click.option("--quiet", "-q", is_flag=True, help="No progress and no notes.")
+    @click.option("--verbose", "-v", is_flag=True, help="Leave nothing out.")
+    @functools.wraps(command)
+    def run(**given: Any) -> int:
+        engine = given.pop("engine")
+        options = Options(
+            given.pop("path"),
+            given.pop("policy"),
+            Engine(engine) if engine else None,
+            given.pop("offline"),
+            given.pop("catalog"),
+            not given.pop("no_cache"),
+        )
+        output = Output(given.pop("file"), given.pop("quiet"), given.pop("verbose"))
+        return command(options=options, output=output, **given)
+
+    return run
+
+
+def selection_options(command: Command) -> Command:
+    """Gives the command `selection`."""
+
+    @click.option(
+        "--provider",
+        "providers",
+        metavar="NAME",
+        multiple=True,
+        help="Only this provider or module, such as aws or hashicorp/*. Repeatable.",
+    )
+    @click.option(
+        "--root",
+        "roots",
+        metavar="GLOB",
+        multiple=True,
+        help="Only these roots, such as 'envs/*'. Repeatable.",
+    )
+    @functools.wraps(command)
+    def run(roots: tuple[str, ...], providers: tuple[str, ...], **given: Any) -> int:
+        return command(selection=Selection.parse(roots, providers), **given)
+
+    return run

@@ -1,0 +1,86 @@
+"""Results to stdout or a file, and everything else to stderr."""
+
+import os
+import shutil
+import sys
+from collections.abc import Container, Iterable
+from enum import IntEnum
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
+
+from pinman.errors import PinmanError
+from pinman.model.answers import Cause
+from pinman.model.audit import Unread
+from pinman.model.progress import Progress, silent
+from pinman.report.summary import unread_lines
+from pinman.report.terminal import Screen
+from pinman.report.words import printable
+
+T = TypeVar("T")
+
+
+class Exit(IntEnum):
+    DONE = 0
+    DENIED = 1
+    USAGE = 2
+    INCOMPLETE = 3
+    INTERRUPTED = 130
+
+
+def warn(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+class Output(Struct, frozen=True):
+    file: Path | None
+    quiet: bool
+    verbose: bool
+
+    @property
+    def screen(self) -> Screen:
+        if self.file or not sys.stdout.isatty():
+            return Screen()
+        colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        return Screen(max(shutil.get_terminal_size().columns, 40), colour)
+
+    @property
+    def progress(self) -> Progress:
+        return _progress_bar if sys.stderr.isatty() and not self.quiet else silent
+
+    def note(self, message: str) -> None:
+        if not self.quiet:
+            warn(message)
+
+    def outcome(
+        self, unread: Iterable[Unread], failing: Container[Cause] = (Cause.FAILED,)
+    ) -> Exit:
+        """Say on stderr what could not be had, since the result may be going to a program."""
+        failed = [each for each in unread if each.unknown.cause in failing]
+        for line in unread_lines(failed, 3):
+            warn(f"error: not read: {line}")
+        return Exit.INCOMPLETE if failed else Exit.DONE
+
+    def write(self, result: str | bytes) -> None:
+        """Always as UTF-8 with LF, so that equal input gives equal bytes everywhere."""
+        data = result if isinstance(result, bytes) else result.encode("utf-8", "surrogateescape")
+        try:
+            if self.file:
+                self.file.write_bytes(data)
+            else:
+                sys.stdout.buffer.write(data)
+                sys.stdout.flush()
+        except BrokenPipeError:  # `| head` has what it wanted, and the exit code still counts
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except OSError as error:
+            raise PinmanError(
+                f"cannot write {self.file or 'the result'}: {error.strerror}"
+            ) from None
+
+
+def _progress_bar(items: Iterable[T], label: str, total: int, /) -> Iterable[T]:
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, label, total, console=Console(stderr=True), transient=True)

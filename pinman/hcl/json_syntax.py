@@ -1,0 +1,107 @@
+"""HCL's JSON syntax, read into the same blocks as the native one."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from pinman.hcl.document import BadSyntax, Block, Diagnostic, Document, Source, Span, TooDeep
+from pinman.hcl.patterns import pattern
+
+_SEPARATORS = pattern(r"[ \t\r\n,:]*+")
+
+
+class BlockShape(NamedTuple):
+    """JSON does not tell blocks from arguments, so the reader names the blocks that it wants."""
+
+    labels: int = 0
+    nested: Mapping[str, "BlockShape"] = {}
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is not JSON")
+
+
+DECODER = json.JSONDecoder(parse_constant=_refuse, parse_int=float)
+
+
+def parse_json(text: str, shapes: Mapping[str, BlockShape]) -> Document:
+    source = Source(text, is_json=True)
+    body = Block(source, "", (), 0, len(text), {}, [])
+    problems: list[BadSyntax] = []
+    try:
+        if text.startswith("\ufeff"):
+            raise BadSyntax(0, "the engines refuse a byte order mark in JSON: save it without one")
+        DECODER.decode(text)
+        _fill(body, _next(text, 0), shapes, problems)
+    except json.JSONDecodeError as error:
+        problems.append(BadSyntax(error.pos, f"not valid JSON: {error.msg.lower()}"))
+    except ValueError as error:
+        problems.append(BadSyntax(0, str(error)))
+    except RecursionError:
+        problems.append(TooDeep(0))
+    except BadSyntax as error:
+        problems.append(error)
+    found = (Diagnostic(source.line(p.offset), str(p), "", type(p) is TooDeep) for p in problems)
+    return Document(body, tuple(found))
+
+
+def children(text: str, start: int) -> Iterator[tuple[int, int]]:
+    """The span of each element, or key and value, of the valid array or object at `start`."""
+    offset = _next(text, start + 1)
+    while text[offset] not in "]}":
+        end = DECODER.raw_decode(text, offset)[1]
+        yield offset, end
+        offset = _next(text, end)
+
+
+def _next(text: str, offset: int) -> int:
+    match = _SEPARATORS.match(text, offset)
+    return match.end() if match else offset
+
+
+def _objects(text: str, start: int, problems: list[BadSyntax]) -> Iterator[int]:
+    """Where an object may stand, so may an array of them, or null."""
+    for at in [at for at, _ in children(text, start)] if text[start] == "[" else [start]:
+        if text[at] == "{":
+            yield at
+        elif not text.startswith("null", at):
+            problems.append(BadSyntax(at, "expected a JSON object"))
+
+
+def _members(text: str, start: int, problems: list[BadSyntax]) -> Iterator[tuple[str, Span]]:
+    for at in _objects(text, start, problems):
+        spans = children(text, at)
+        for (key, _), value in zip(spans, spans, strict=True):
+            yield DECODER.raw_decode(text, key)[0], (key, *value)
+
+
+def _fill(
+    block: Block, start: int, shapes: Mapping[str, BlockShape], problems: list[BadSyntax]
+) -> None:
+    for name, span in _members(block.source.text, start, problems):
+        if name in shapes:
+            _add(block, name, (), span, shapes[name], problems)
+        elif name in block.spans:
+            problems.append(BadSyntax(span[0], f'"{name}" is already set'))
+        elif name != "//":
+            block.spans[name] = span
+
+
+def _add(
+    parent: Block,
+    kind: str,
+    labels: tuple[str, ...],
+    span: Span,
+    shape: BlockShape,
+    problems: list[BadSyntax],
+) -> None:
+    text = parent.source.text
+    key, start, end = span
+    if len(labels) < shape.labels:
+        for label, inner in _members(text, start, problems):
+            _add(parent, kind, (*labels, label), inner, shape, problems)
+        return
+    for at in _objects(text, start, problems):
+        block = Block(parent.source, kind, labels, key if at == start else at, end, {}, [])
+        parent.blocks.append(block)
+        _fill(block, at, shape.nested, problems)

@@ -1,0 +1,160 @@
+"""The structure of a native HCL file: blocks and arguments."""
+
+from pinman.hcl import recovery
+from pinman.hcl.document import MAX_DEPTH, BadSyntax, Block, Diagnostic, Document, Source, TooDeep
+from pinman.hcl.evaluate import unescape
+from pinman.hcl.expressions import ExpressionParser
+from pinman.hcl.patterns import ITEM
+
+MAX_DIAGNOSTICS = 100
+_NAME, _VALUE, _OPEN, _CLOSE = (ITEM.groupindex[g] for g in ("name", "value", "open", "close"))
+
+
+def parse(text: str) -> Document:
+    """Read all that can be read, with one diagnostic for each bad line."""
+    return _Parser(text).document()
+
+
+class _Parser(ExpressionParser):
+    def __init__(self, text: str) -> None:
+        super().__init__(text, int(text.startswith("\ufeff")), skim=True)
+        self.source = Source(text)
+        self.body = Block(self.source, "", (), 0, len(text), {}, [])
+        self.open = [self.body]
+        self.diagnostics: dict[int, Diagnostic] = {}
+        # After an error the count of braces is a guess, and a brace too few or many is not news.
+        self.guessing = False
+        self.resumed = 0
+
+    def document(self) -> Document:
+        while len(self.diagnostics) < MAX_DIAGNOSTICS:
+            start = self._simple_items()
+            if start == len(self.text):
+                self._end_of_file()
+                break
+            self.offset, self.depth = start, 0
+            try:
+                self._item(start)
+            except BadSyntax as error:
+                self._recover(start, error)
+        else:
+            line = self.source.line(self.offset)
+            self.diagnostics[line] = Diagnostic(line, "too many errors: the rest was not read")
+        return Document(self.body, tuple(self.diagnostics[n] for n in sorted(self.diagnostics)))
+
+    def _simple_items(self) -> int:
+        """Take items for as long as one match each will do. This loop is most of the scan."""
+        source, stack = self.source, self.open
+        block = stack[-1]
+        for item in ITEM.finditer(self.text, self.offset):
+            kind = item.lastindex
+            if kind == _VALUE and (name := item[_NAME]) not in block.spans:
+                block.spans[name] = (item.start(_NAME), item.start(_VALUE), item.end(_VALUE))
+            elif kind == _OPEN and len(stack) <= MAX_DEPTH:
+                name, first, second = item.group("name", "first", "second")
+                labels = () if first is None else (first,) if second is None else (first, second)
+                child = Block(source, name, labels, item.start(_NAME), item.end(), {}, [])
+                block.blocks.append(child)
+                stack.append(block := child)
+            elif kind == _CLOSE and len(stack) > 1:
+                stack.pop().end = item.end(_CLOSE)
+                block = stack[-1]
+            else:
+                self.offset = item.start()
+                break
+        return self.skip(True)
+
+    def _item(self, start: int) -> None:
+        if self.take("}"):
+            if len(self.open) > 1:
+                self.open.pop().end = self.offset
+            elif not self.guessing:
+                raise BadSyntax(start, 'this "}" closes nothing')
+            self._end_line("a newline must follow the end of a block")
+            return
+        name = self.name("expected an argument or a block; names take no quotes")
+        if self.take("=", False):
+            self._argument(self.open[-1], name, start)
+            self._end_line("a newline must follow each argument")
+        else:
+            self._block(name, start)
+
+    def _argument(self, block: Block, name: str, start: int) -> None:
+        value = self.expression(False)
+        if name in block.spans:
+            first = self.source.line(block.spans[name][0])
+            raise BadSyntax(start, f'"{name}" is already set on line {first}')
+        block.spans[name] = (start, value.start, value.end)
+
+    def _block(self, kind: str, start: int) -> None:
+        labels: list[str] = []
+        while not self.take("{", False):
+            labels.append(self.take_name(False) or self._quoted_label(bool(labels)))
+        if len(self.open) > MAX_DEPTH:
+            raise TooDeep(start)
+        block = Block(self.source, kind, tuple(labels), start, self.offset, {}, [])
+        self.open[-1].blocks.append(block)
+        if self.take_line_end():
+            self.open.append(block)
+            return
+        if not self.take("}", False):
+            name_start = self.skip(False)
+            name = self.name("expected an argument", False)
+            self.expect("=", "a one-line block cannot hold another block", False)
+            self._argument(block, name, name_start)
+            self.expect("}", "a one-line block holds one argument and closes on its line", False)
+        block.end = self.offset
+        self._end_line("a newline must follow the end of a block")
+
+    def _quoted_label(self, after_label: bool) -> str:
+        start = self.skip(False)
+        if not self.take('"', False):
+            wanted = '"{"' if after_label else '"=" or "{"'
+            raise self.error(f"expected {wanted} on this line")
+        label = self._template(start, None)
+        if any(part.kind != "text" for part in label.parts):
+            raise BadSyntax(start, "a block's label cannot be a template")
+        return unescape(self.text[start + 1 : label.end - 1])
+
+    def _end_line(self, message: str) -> None:
+        if not self.take_line_end():
+            raise self.error(message)
+
+    def _recover(self, start: int, error: BadSyntax) -> None:
+        text = self.text
+        if (end := recovery.skip_conflict(text, start)) is not None:
+            if text[start] == "<" or not self.diagnostics:
+                self._report(start, "a merge conflict has not been resolved")
+            self.offset = end
+            return
+        follows_error = not text[self.resumed : start].strip() and self.guessing
+        self.offset = self.resumed = recovery.skip_item(
+            text, start, error.offset, len(self.open) > 1
+        )
+        if not follows_error or recovery.starts_item(text, start):
+            self._report(error.offset, str(error), self._damaged(start), isinstance(error, TooDeep))
+        self.guessing = True
+        if recovery.starts_top_level_block(text, self.offset):
+            del self.open[1:]
+        if isinstance(error, TooDeep) or "\0" in text:  # one cause for all that follows
+            self.offset = len(text)
+
+    def _damaged(self, start: int) -> str:
+        """The type of the top-level block that the skipped text belongs to, if that is plain."""
+        last = self.body.blocks[-1] if self.body.blocks else None
+        inside = last and (len(self.open) > 1 or last.start == start)
+        ran_off = self.offset == len(self.text) and "\n" in self.text[start:].rstrip()
+        return last.type if last and inside and not ran_off else ""
+
+    def _end_of_file(self) -> None:
+        for block in self.open[1:]:
+            # Blocks that were meant to follow the unclosed one were read as part of it.
+            lost = [b for b in block.blocks if recovery.starts_top_level_block(self.text, b.start)]
+            block.blocks = block.blocks[: len(block.blocks) - len(lost)]
+            self.body.blocks += lost
+        if len(self.open) > 1 and not self.guessing:
+            self._report(self.open[1].start, "this block is never closed")
+
+    def _report(self, offset: int, message: str, within: str = "", limit: bool = False) -> None:
+        line = self.source.line(offset)
+        self.diagnostics.setdefault(line, Diagnostic(line, message, within, limit))

@@ -1,0 +1,100 @@
+"""An argument's value in either syntax, decoded when someone asks."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from pinman.hcl import json_syntax
+from pinman.hcl.document import BadSyntax, Block, Source, TooDeep
+from pinman.hcl.evaluate import NotConstant, Scope, evaluate
+from pinman.hcl.expressions import ExpressionParser, Node
+from pinman.hcl.functions import to_text
+from pinman.hcl.patterns import PLAIN_STRING, pattern
+
+_FIRST_NAME = pattern(r'"? (?: \$\{ )? \s*+ ([\w-]++)')
+
+
+class Expression(Struct, frozen=True, gc=False):
+    """A span of text that is known to be valid."""
+
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.line(self.start)
+
+    @property
+    def first_name(self) -> str | None:
+        """`aws` for `aws.west[each.key]`, also where the reference stands in quotes."""
+        match = _FIRST_NAME.match(self.source.text, self.start, self.end)
+        return match[1] if match else None
+
+    def value(self, scope: Scope | None = None) -> Any:
+        """Raises `NotConstant`. A JSON string is a template only where there is a `scope`."""
+        text = self.source.text
+        if plain := PLAIN_STRING.fullmatch(text, self.start, self.end):
+            return plain[1]
+        if not self.source.is_json:
+            return evaluate(text, self._node(skim=False), scope)
+        value = json_syntax.DECODER.decode(self.text)
+        return _expand(value, scope) if scope else value
+
+    def items(self) -> list[tuple[str, "Expression"]] | None:
+        """The keys and values of an object that is written out; else None."""
+        if not self.source.text.startswith("{", self.start):
+            return None
+        if self.source.is_json:
+            spans = list(json_syntax.children(self.source.text, self.start))
+        elif (node := self._node(skim=True)).kind == "object":
+            spans = [(part.start, part.end) for part in node.parts]
+        else:
+            return None
+        parts = [Expression(self.source, *span) for span in spans]
+        return [(key._as_key(), value) for key, value in zip(parts[::2], parts[1::2], strict=True)]
+
+    def _as_key(self) -> str:
+        text = self.text
+        try:
+            return to_text(self.value()) if text[0] in '"(' else text
+        except (NotConstant, TypeError):
+            return text
+
+    def _node(self, *, skim: bool) -> Node:
+        try:
+            return ExpressionParser(self.source.text, self.start, skim=skim).expression(False)
+        except TooDeep as error:  # skimming counts one level fewer
+            raise NotConstant(f"is {error}") from None
+
+
+def argument(block: Block, name: str) -> Expression | None:
+    span = block.spans.get(name)
+    return Expression(block.source, span[1], span[2]) if span else None
+
+
+def arguments(block: Block) -> dict[str, Expression]:
+    return {name: Expression(block.source, *span[1:]) for name, span in block.spans.items()}
+
+
+def _expand(value: Any, scope: Scope) -> Any:
+    if isinstance(value, dict):
+        return {key: _expand(item, scope) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_expand(item, scope) for item in value]
+    if not isinstance(value, str) or "{" not in value:
+        return value
+    # A heredoc is the one native form in which quotes and backslashes are plain text.
+    heredoc = f"<<__end__\n{value}\n__end__\n"
+    try:
+        node = ExpressionParser(heredoc).expression(False)
+    except BadSyntax as error:
+        raise NotConstant(f"is not a valid template: {error}") from None
+    *parts, last = node.parts
+    if last.end - last.start > 1:
+        parts.append(Node("text", last.start, last.end - 1))
+    return evaluate(heredoc, Node("heredoc", node.start, node.end, tuple(parts)), scope)

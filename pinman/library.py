@@ -1,0 +1,37 @@
+"""The audit as one call, for programs."""
+
+from os import PathLike
+from pathlib import Path
+
+from pinman.auditing import Options, open_estate
+from pinman.errors import PinmanError
+from pinman.model.engine import Engine
+from pinman.report.as_json import to_report
+from pinman.report.document import Report
+
+
+def audit(
+    path: str | PathLike[str] = ".",
+    *,
+    policy: str | PathLike[str] | None = None,
+    engine: str | None = None,
+    offline: bool = False,
+    catalog: str | PathLike[str] | None = None,
+    cache: bool = True,
+) -> Report:
+    """Audit the estate at `path`, as `pinman report` does with the flags of the same names.
+
+    Raises `PinmanError` where the command exits with 2. What could not be read is in the result.
+    """
+    if engine is not None and engine not in list(Engine):
+        raise PinmanError(f'engine must be "terraform" or "opentofu", not "{engine}"')
+    options = Options(
+        Path(path),
+        Path(policy) if policy else None,
+        Engine(engine) if engine else None,
+        offline,
+        Path(catalog) if catalog else None,
+        cache,
+    )
+    with open_estate(options) as session:
+        return to_report(session.audit())

@@ -1,0 +1,37 @@
+"""A finished audit."""
+
+from msgspec import Struct
+
+from pinman.model.answers import Unknown
+from pinman.model.estate import Resolved
+from pinman.model.finding import Finding
+
+
+class Unread(Struct, frozen=True):
+    """One thing that was not read, and the roots that it leaves in doubt."""
+
+    subject: str
+    unknown: Unknown
+    roots: tuple[str, ...]
+
+
+class Audit(Struct, frozen=True):
+    """`engine_list_date` is the day up to which the engines' own releases are known."""
+
+    directories: tuple[Resolved, ...]
+    findings: tuple[Finding, ...]
+    unread: tuple[Unread, ...]
+    engine_list_date: str
+
+    @property
+    def roots(self) -> list[Resolved]:
+        return [directory for directory in self.directories if directory.is_root]
+
+    @property
+    def partly_read(self) -> list[Resolved]:
+        """The directories with text that could not be parsed."""
+        return [d for d in self.directories if d.stands_alone and d.has_invalid_text]
+
+    @property
+    def complete(self) -> bool:
+        return not self.unread and not self.partly_read

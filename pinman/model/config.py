@@ -1,0 +1,104 @@
+"""What one directory's files say, before anything is resolved."""
+
+from enum import Enum, auto
+
+from msgspec import Struct
+
+from pinman.model.address import ProviderAddress
+from pinman.model.answers import Unknown
+from pinman.model.engine import Engine
+from pinman.model.finding import Note, Place
+from pinman.versions import Constraint, Version
+
+LOCK_FILE = ".terraform.lock.hcl"
+
+
+class Form(Enum):
+    """How a constraint is written."""
+
+    CURRENT = auto()
+    BARE_STRING = auto()  # aws = "~> 5.0"
+    PROVIDER_BLOCK = auto()  # provider "aws" { version = "~> 5.0" }
+
+
+class Declaration(Struct, frozen=True):
+    """A constraint on a provider or, with no `address`, on the engine. It may have no terms."""
+
+    address: ProviderAddress | None
+    constraint: Constraint
+    place: Place
+    name: str = ""
+    form: Form = Form.CURRENT
+
+
+class ProviderUse(Struct, frozen=True):
+    """What a local name means in one module, and where it first appears."""
+
+    address: ProviderAddress
+    place: Place
+    has_source: bool
+
+
+class ModuleCall(Struct, frozen=True):
+    """`label` is `module.NAME`, or `test.FILE.RUN`. `providers` maps the child's names to ours.
+
+    A `computed` call has an expression for its source or version, and `source` is then its text.
+    """
+
+    label: str
+    place: Place
+    source: str
+    source_place: Place
+    version: str | None
+    version_place: Place | None
+    computed: bool
+    providers: tuple[tuple[str, str], ...]
+
+    @property
+    def from_test(self) -> bool:
+        return self.label.startswith("test.")
+
+
+class Gap(Struct, frozen=True):
+    """Something that was not read, and why."""
+
+    subject: str
+    unknown: Unknown
+
+
+class Module(Struct, frozen=True, eq=False):
+    """A directory as one engine loads it, with override files applied.
+
+    `package` names the remote package that holds it, if any. `anchor` is where a finding about the
+    whole directory points. `hides_settings` is true if what could not be read may hold a pin.
+    """
+
+    path: str
+    package: str
+    engine: Engine
+    files: tuple[str, ...]
+    anchor: Place
+    required_versions: tuple[Declaration, ...]
+    declarations: tuple[Declaration, ...]
+    uses: dict[str, ProviderUse]
+    calls: tuple[ModuleCall, ...]
+    problems: tuple[Note, ...]
+    gaps: tuple[Gap, ...]
+    hides_settings: bool
+    traits: frozenset[str]
+
+
+class LockEntry(Struct, frozen=True):
+    address: ProviderAddress
+    version: Version
+    constraints: str
+    hashes: tuple[str, ...]
+    line: int
+
+
+class Lock(Struct, frozen=True):
+    """`header` is the engine that the first line names. `problems` has lines and messages."""
+
+    entries: dict[ProviderAddress, LockEntry]
+    header: Engine | None = None
+    problems: tuple[tuple[int, str], ...] = ()

@@ -1,0 +1,72 @@
+"""A directory's place in the estate."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from pinman.model.address import ProviderAddress
+from pinman.model.config import Lock, LockEntry, Module
+from pinman.model.finding import Place
+
+
+class Kind(StrEnum):
+    ROOT = "root"
+    MODULE = "module"
+    ORPHAN = "orphan"
+
+
+class LockState(StrEnum):
+    TRACKED = "tracked"
+    UNTRACKED = "untracked"
+    IGNORED = "ignored"
+    PRESENT = "present"  # outside git
+    MISSING = "missing"
+    UNNEEDED = "unneeded"
+
+
+class IgnoreLine(Struct, frozen=True):
+    """The line that decides that git ignores a path."""
+
+    place: Place
+    pattern: str
+
+
+class LockFile(Struct, frozen=True):
+    """A directory's lock, there or not. `file` is the target if the lock is a symlink.
+
+    `content` is None where there is no lock, and where it could not be read.
+    """
+
+    file: str
+    state: LockState
+    content: Lock | None = None
+    ignored_by: IgnoreLine | None = None
+
+    @property
+    def exists(self) -> bool:
+        return self.state not in (LockState.MISSING, LockState.UNNEEDED)
+
+    @property
+    def entries(self) -> dict[ProviderAddress, LockEntry]:
+        return self.content.entries if self.content else {}
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether it is there and was read whole."""
+        return self.content is not None and not self.content.problems
+
+    def place(self, entry: LockEntry | None = None) -> Place:
+        return Place(self.file, entry.line if entry else 1)
+
+
+class Directory(Struct, frozen=True, eq=False):
+    """`pinned_engine` is what a version file says. `in_state` is what local state names."""
+
+    path: str
+    kind: Kind
+    reason: str
+    module: Module
+    engine_reason: str
+    pinned_engine: str | None
+    lock: LockFile
+    in_state: tuple[ProviderAddress, ...] = ()

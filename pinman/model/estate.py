@@ -1,0 +1,265 @@
+"""The estate once every module call is followed and every provider is chosen."""
+
+from enum import Enum, auto
+
+from msgspec import Struct
+
+from pinman.model.address import ProviderAddress
+from pinman.model.answers import Unknown
+from pinman.model.config import Declaration, Gap, LockEntry, Module, ModuleCall, ProviderUse
+from pinman.model.directory import Directory, Kind
+from pinman.model.finding import Place
+from pinman.model.source import LocalSource, ModuleSource, RemoteSource, redact
+from pinman.versions import Constraint, Major, Version
+
+
+class Fault(Enum):
+    """Why `init` would fail."""
+
+    INVALID = auto()  # a setting that the engine refuses
+    NOT_FOUND = auto()
+    CYCLE = auto()
+    MISMATCH = auto()  # a module is passed one provider for another
+    NO_MATCH = auto()  # no release meets the constraints
+    UNUSABLE = auto()  # the release that meets them cannot be installed
+    STALE_LOCK = auto()
+
+
+class Failure(Struct, frozen=True):
+    fault: Fault
+    reason: str
+
+
+class Visit(Struct, frozen=True, eq=False):
+    """A module in a directory's tree, with the shortest chain of calls that reaches it."""
+
+    module: Module
+    caller: "Visit | None" = None
+    call: ModuleCall | None = None
+    via: tuple[str, ...] = ()
+
+    def in_root(self, place: Place) -> Place:
+        """`place`, or the line of the top directory that leads to it."""
+        visit = self
+        while visit.caller and visit.call:
+            place, visit = visit.call.place, visit.caller
+        return place
+
+    def in_estate(self, place: Place) -> Place:
+        """`place` or, for one in a remote package, the last line of the estate that leads to it."""
+        visit = self
+        while place.package and visit.caller and visit.call:
+            place, visit = visit.call.place, visit.caller
+        return place
+
+
+class ModuleChoice(Struct, frozen=True):
+    """Where a call leads. `selected` is a version or a git ref.
+
+    `floats` says how a git source can change under the same text: empty if it cannot.
+    """
+
+    selected: str | None = None
+    major: Major | None = None
+    latest: Version | None = None
+    floats: str = ""
+    deprecated: str | None = None
+    failure: Failure | None = None
+    unknown: Unknown | None = None
+
+
+class Call(Struct, frozen=True):
+    """One module block. `text` is its source once evaluated, and `target` the module it loads."""
+
+    caller: Visit
+    block: ModuleCall
+    text: str
+    source: ModuleSource | None
+    constraint: Constraint | None
+    choice: ModuleChoice
+    target: Module | None = None
+
+    @property
+    def label(self) -> str:
+        return ".".join((*self.caller.via, self.block.label))
+
+    @property
+    def remote(self) -> RemoteSource | None:
+        return None if isinstance(self.source, LocalSource) else self.source
+
+    @property
+    def subject(self) -> str:
+        """The module's name, which holds no version and no secret."""
+        return remote.name if (remote := self.remote) else redact(self.text)
+
+    @property
+    def pin_place(self) -> Place:
+        return self.block.version_place or self.block.source_place
+
+
+class Declared(Struct, frozen=True):
+    declaration: Declaration
+    visit: Visit
+
+
+class Use(Struct, frozen=True):
+    """A local name in a tree. `meant` is what its callers mean by it, where that is another."""
+
+    name: str
+    use: ProviderUse
+    visit: Visit
+    meant: ProviderAddress | None = None
+
+
+class ProviderChoice(Struct, frozen=True):
+    """What the known constraints and the lock give, if nothing else stops `init`.
+
+    `releases` is None where the list could not be had.
+    """
+
+    selected: Version | None = None
+    allowed: Version | None = None
+    latest: Version | None = None
+    releases: tuple[Version, ...] | None = None
+    deprecated: str | None = None
+    failure: Failure | None = None
+    unknown: Unknown | None = None
+
+
+class Provider(Struct, frozen=True):
+    """One provider of one directory. It is not `needed` if only the lock names it.
+
+    `expected` is what will be selected once whatever stops `init` elsewhere is mended, and `major`
+    is known more often than that. `entry` may be one that OpenTofu carries over from Terraform's.
+    """
+
+    address: ProviderAddress
+    needed: bool
+    constraint: Constraint
+    declared: tuple[Declared, ...]
+    uses: tuple[Use, ...]
+    entry: LockEntry | None
+    choice: ProviderChoice
+    selected: Version | None
+    allowed: Version | None
+    expected: Version | None
+    major: Major | None
+    unresolved: str | None
+
+    @property
+    def is_absent(self) -> bool:
+        """Whether the registry says that there is no such provider."""
+        return self.choice.failure is not None and self.choice.failure.fault is Fault.NOT_FOUND
+
+    @property
+    def lacks_source(self) -> bool:
+        """Whether it is only here because a source was left out."""
+        wrong = (not use.use.has_source and (self.is_absent or use.meant) for use in self.uses)
+        return bool(self.uses) and all(wrong)
+
+    @property
+    def can_be_pinned(self) -> bool:
+        """False where the fault is its address, which a pin would not mend."""
+        return not self.is_absent and not self.lacks_source
+
+    def is_outside(self, constraint: Constraint) -> bool:
+        """Whether what it selects is known to lie outside `constraint`."""
+        if self.expected:
+            return not constraint.admits(self.expected)
+        disjoint = (self.constraint.releases & constraint.releases).is_empty
+        return disjoint and not self.choice.failure
+
+    @property
+    def place(self) -> Place | None:
+        """The line of the directory itself that says most about this provider."""
+        for declared in self.declared:
+            if declared.declaration.constraint.terms:
+                return declared.visit.in_root(declared.declaration.place)
+        return next((use.visit.in_root(use.use.place) for use in self.uses), None)
+
+
+class EngineVersion(Struct, frozen=True):
+    constraint: Constraint
+    declared: tuple[Declared, ...]
+    allowed: Version | None
+    latest: Version
+
+
+class Resolved(Struct, frozen=True, eq=False):
+    """A directory with its whole module tree.
+
+    `stands_alone` is false for a module that is judged as part of its callers' trees. `blocker` is
+    why `init` stops before it gets to providers. `damaged` is true if a file of the tree may hide
+    a pin, and `whole` if there is no damage and every call was followed.
+    """
+
+    directory: Directory
+    visits: tuple[Visit, ...]
+    calls: tuple[Call, ...]
+    providers: tuple[Provider, ...]
+    engine_version: EngineVersion
+    stands_alone: bool
+    blocker: str | None
+    damaged: bool
+    whole: bool
+    gaps: tuple[Gap, ...]
+
+    @property
+    def path(self) -> str:
+        return self.directory.path
+
+    @property
+    def is_root(self) -> bool:
+        return self.directory.kind is Kind.ROOT
+
+    @property
+    def as_roots(self) -> tuple[str, ...]:
+        """What a finding in its tree has for `roots`."""
+        return (self.path,) if self.is_root else ()
+
+    @property
+    def needed(self) -> list[Provider]:
+        return [provider for provider in self.providers if provider.needed]
+
+    @property
+    def has_invalid_text(self) -> bool:
+        lock = self.directory.lock.content
+        return (
+            any(visit.module.problems for visit in self.visits)
+            or any(c.choice.failure and c.choice.failure.fault is Fault.INVALID for c in self.calls)
+            or bool(self.is_root and lock and lock.problems)
+        )
+
+    @property
+    def foreign_entries(self) -> list[LockEntry]:
+        """Entries for the other engine's registry that no source asks for by that host."""
+        host = self.directory.module.engine.other.host
+        return [
+            p.entry for p in self.providers if p.entry and not p.needed and p.address.host == host
+        ]
+
+    @property
+    def needs_no_lock(self) -> bool:
+        return not self.is_root or (self.whole and not self.needed)
+
+    @property
+    def failure(self) -> str | None:
+        """Why `init` fails here, if it is known to."""
+        failures = (p.choice.failure.reason for p in self.needed if p.choice.failure)
+        return self.blocker or next(failures, None)
+
+
+class Estate(Struct, frozen=True):
+    """`gaps` are those of no one directory."""
+
+    directories: tuple[Resolved, ...]
+    gaps: tuple[Gap, ...]
+
+    @property
+    def roots(self) -> list[Resolved]:
+        return [directory for directory in self.directories if directory.is_root]
+
+    @property
+    def trees(self) -> list[Resolved]:
+        """The directories whose trees together cover the estate."""
+        return [directory for directory in self.directories if directory.stands_alone]

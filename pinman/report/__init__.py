@@ -1,0 +1,1 @@
+"""A finished audit as text, one file for each format. No I/O."""

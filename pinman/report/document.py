@@ -1,0 +1,119 @@
+"""The JSON form of an audit, which is also what the library gives.
+
+Programs depend on these names, so they stand apart from the model: add to them, never change them.
+"""
+
+import re
+
+import msgspec
+from msgspec import Struct
+
+SCHEMA = 1
+_NOT_UNICODE = re.compile(r"[\ud800-\udfff]")
+
+
+class Declaration(Struct, frozen=True):
+    """`file` is relative to `package` if that names a remote module, and else to the estate."""
+
+    constraint: str
+    file: str
+    line: int
+    via: tuple[str, ...]
+    package: str | None
+
+
+class EngineVersion(Struct, frozen=True):
+    constraints: str
+    declared: tuple[Declaration, ...]
+    pinned: str | None
+    allowed: str | None
+    latest: str
+
+
+class Provider(Struct, frozen=True):
+    address: str
+    constraints: str
+    declared: tuple[Declaration, ...]
+    locked: str | None
+    selected: str | None
+    allowed: str | None
+    latest: str | None
+    major: str | None
+    unresolved: str | None
+
+
+class ModuleCall(Struct, frozen=True):
+    call: str
+    source: str
+    constraint: str | None
+    selected: str | None
+    latest: str | None
+    unresolved: str | None
+
+
+class Directory(Struct, frozen=True):
+    """A root, module or orphan. `init_fails` is null, or the first reason why it would."""
+
+    path: str
+    kind: str
+    reason: str
+    engine: str
+    engine_reason: str
+    engine_version: EngineVersion
+    lock: str
+    complete: bool
+    init_fails: str | None
+    providers: tuple[Provider, ...]
+    modules: tuple[ModuleCall, ...]
+
+
+class Related(Struct, frozen=True):
+    file: str
+    line: int
+    message: str
+    package: str | None
+
+
+class Finding(Struct, frozen=True):
+    """One cause, with every root that it affects."""
+
+    rule: str
+    level: str
+    subject: str
+    roots: tuple[str, ...]
+    file: str
+    line: int
+    message: str
+    related: tuple[Related, ...]
+    fix: str
+    advice: str
+
+
+class Unread(Struct, frozen=True):
+    subject: str
+    reason: str
+    cause: str
+    roots: tuple[str, ...]
+
+
+class Report(Struct, frozen=True):
+    """An audit's result. It has the fields of `pinman report --format json`."""
+
+    schema: int
+    complete: bool
+    directories: tuple[Directory, ...]
+    findings: tuple[Finding, ...]
+    unread: tuple[Unread, ...]
+
+    def to_json(self) -> str:
+        return encode(self)
+
+
+def encode(value: object) -> str:
+    try:
+        return msgspec.json.format(msgspec.json.encode(value), indent=2).decode() + "\n"
+    except UnicodeEncodeError:  # a file name that is not UTF-8
+        import json
+
+        text = json.dumps(msgspec.to_builtins(value), indent=2, ensure_ascii=False)
+        return _NOT_UNICODE.sub("\ufffd", text) + "\n"

@@ -1,0 +1,176 @@
+"""An audit as cohorts and outliers: what every format for people shows first."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from pinman.model.audit import Audit, Unread
+from pinman.model.estate import Provider, Resolved
+from pinman.model.finding import Finding, Level
+from pinman.report.words import count, some
+from pinman.versions import Major, Version, major_label
+
+_MOST_MAJORS = 5
+
+
+class Spread(Struct, frozen=True):
+    """One provider or engine across the roots that use it."""
+
+    name: str
+    roots: int
+    majors: str
+    pins: str
+    latest: str
+    is_split: bool = False
+
+
+class Cohort(Struct, frozen=True):
+    """Findings of one rule that say the same thing about different places."""
+
+    findings: Sequence[Finding]
+    roots: Sequence[str]
+
+    @property
+    def where(self) -> str:
+        first = self.findings[0].place
+        more = f" and {len(self.findings) - 1:,} more" if len(self.findings) > 1 else ""
+        return f"{first}{more}"
+
+
+class Cause(Struct, frozen=True):
+    rule: str
+    level: Level
+    findings: int
+    roots: int
+    cohorts: Sequence[Cohort]
+
+    @property
+    def extent(self) -> str:
+        roots = f" in {count(self.roots, 'root')}" if self.roots else ""
+        return count(self.findings, "finding") + roots
+
+    @property
+    def advice(self) -> str:
+        return self.cohorts[0].findings[0].advice
+
+
+def level_word(level: Level) -> str:
+    return "error" if level is Level.DENY else "warning"
+
+
+def what_was_read(audit: Audit) -> str:
+    kinds = Counter(found.directory.kind.value for found in audit.directories)
+    files = {file for found in audit.directories for file in found.directory.module.files}
+    remote = {v.module.package for found in audit.directories for v in found.visits} - {""}
+    parts = [count(kinds[kind], kind) for kind in ("root", "module", "orphan") if kinds[kind]]
+    read = f"{', '.join(parts) or 'nothing'} in {count(len(files), 'file')}"
+    return read + (f", and {count(len(remote), 'remote module')}" if remote else "")
+
+
+def what_was_not(audit: Audit, most: int = 2) -> list[str]:
+    """One line for each reason."""
+    partly = [found.path for found in audit.partly_read]
+    invalid = [f"parts of {some(partly, most)}: invalid syntax"] if partly else []
+    return invalid + unread_lines(audit.unread, most)
+
+
+def unread_lines(all_unread: Iterable[Unread], most: int) -> list[str]:
+    lines = []
+    by_reason: dict[str, list[Unread]] = defaultdict(list)
+    for unread in sorted(all_unread, key=lambda unread: -len(unread.roots)):
+        by_reason[unread.unknown.reason].append(unread)
+    for reason, things in by_reason.items():
+        roots = {root for thing in things for root in thing.roots}
+        extent = f" ({count(len(roots), 'root')})" if roots else ""
+        lines.append(f"{some([thing.subject for thing in things], most)}{extent}: {reason}")
+    return lines
+
+
+def tally(findings: Iterable[Finding]) -> str:
+    levels = Counter(level_word(finding.level) for finding in findings)
+    return ", ".join(count(number, word) for word, number in levels.items()) or "no findings"
+
+
+def provider_spreads(roots: Iterable[Resolved]) -> list[Spread]:
+    """The most used first."""
+    users: dict[str, list[Provider]] = defaultdict(list)
+    for root in roots:
+        for provider in root.providers:
+            if provider.needed or provider.major:
+                users[provider.address.name].append(provider)
+    spreads = []
+    for name, providers in users.items():
+        majors = Counter(provider.major for provider in providers)
+        latest = max(filter(None, (p.choice.latest for p in providers)), default="?")
+        pins = _commonest([_pin(provider) for provider in providers])
+        is_split = len(majors.keys() - {None}) > 1
+        spreads.append(Spread(name, len(providers), _majors(majors), pins, str(latest), is_split))
+    return sorted(spreads, key=lambda spread: (-spread.roots, spread.name))
+
+
+def engine_spreads(roots: Iterable[Resolved]) -> list[Spread]:
+    """An engine's minor plays the part of a provider's major."""
+    users: dict[str, list[Resolved]] = defaultdict(list)
+    for root in roots:
+        users[root.directory.module.engine.label].append(root)
+    return [
+        Spread(
+            name,
+            len(found),
+            _majors(Counter(_minor(root.engine_version.allowed) for root in found)),
+            _commonest([_own_engine_pin(root) for root in found]),
+            str(found[0].engine_version.latest),
+        )
+        for name, found in sorted(users.items())
+    ]
+
+
+def causes(findings: Iterable[Finding]) -> list[Cause]:
+    """By rule in the order given, and within a rule the widest cohort first."""
+    rules: dict[str, dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
+    for finding in findings:
+        rules[finding.rule][finding.message].append(finding)
+    found = []
+    for rule, groups in rules.items():
+        cohorts = [
+            Cohort(same, sorted({r for f in same for r in f.roots})) for same in groups.values()
+        ]
+        cohorts.sort(key=lambda cohort: -len(cohort.roots))
+        roots = {root for cohort in cohorts for root in cohort.roots}
+        total = sum(map(len, groups.values()))
+        found.append(Cause(rule, cohorts[0].findings[0].level, total, len(roots), cohorts))
+    return found
+
+
+def _pin(provider: Provider) -> str:
+    """What the root itself wrote, since that is what its owner will recognise."""
+    own = (d.declaration.constraint.text for d in provider.declared if not d.visit.via)
+    return ", ".join(filter(None, own)) or provider.constraint.text
+
+
+def _own_engine_pin(root: Resolved) -> str:
+    return ", ".join(pin.constraint.text for pin in root.directory.module.required_versions)
+
+
+def _minor(version: Version | None) -> Major | None:
+    return version.numbers[:2] if version else None
+
+
+def _majors(majors: Counter[Major | None]) -> str:
+    known = sorted(filter(None, majors), reverse=True)
+    parts = [f"{major_label(major)} ({majors[major]:,})" for major in known[:_MOST_MAJORS]]
+    if older := sum(majors[major] for major in known[_MOST_MAJORS:]):
+        parts.append(f"older ({older:,})")
+    if majors[None]:
+        parts.append(f"? ({majors[None]:,})")
+    return ", ".join(parts)
+
+
+def _commonest(pins: list[str]) -> str:
+    [(pin, users)] = Counter(pins).most_common(1)
+    if users == len(pins):
+        return pin or "none"
+    rest = len(pins) - users
+    verb = ("uses" if users == 1 else "use") if pin else ("has" if users == 1 else "have")
+    return f"{users:,} {verb} {pin or 'none'}; {rest:,} differ{'s' * (rest == 1)}"

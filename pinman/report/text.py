@@ -1,0 +1,101 @@
+"""The audit for a terminal: one screen of cohorts and outliers, or everything if opened up."""
+
+from collections.abc import Sequence
+
+from pinman.model.audit import Audit
+from pinman.model.estate import Resolved
+from pinman.model.finding import Finding, Level
+from pinman.report import summary
+from pinman.report.details import write_directories
+from pinman.report.summary import Cause, Spread, level_word
+from pinman.report.terminal import Page, Screen
+from pinman.report.words import count, some
+
+_LEVEL_STYLE = {Level.DENY: "bold red", Level.WARN: "bold yellow"}
+_ALL = 10**9
+# Up to `_FEW` rows a list is shown whole. Past that it is cut to its limit, to fit one screen.
+_FEW = 24
+_MOST_PROVIDERS, _MOST_BROKEN, _MOST_COHORTS, _MOST_REASONS = 6, 3, 1, 3
+
+
+def render_report(audit: Audit, screen: Screen, *, opened: bool = False) -> str:
+    page = Page(screen)
+    write_coverage(page, audit, opened=opened)
+    _spreads(page, audit.roots, opened)
+    _broken(page, audit.roots, opened)
+    if opened:
+        write_directories(page, audit.directories)
+        write_findings(page, audit.findings)
+    else:
+        _causes(page, summary.causes(audit.findings))
+    page.line()
+    hint = "" if opened else " To see more: --provider NAME, --root GLOB, --verbose."
+    page.line((f"{summary.tally(audit.findings).capitalize()}.", "bold"), hint, hang=0)
+    return str(page)
+
+
+def write_coverage(page: Page, audit: Audit, *, opened: bool) -> None:
+    page.line(("Read      ", "bold"), summary.what_was_read(audit), hang=10)
+    lines = summary.what_was_not(audit, _ALL if opened else 1)
+    if not opened and len(lines) > _MOST_REASONS + 1:
+        lines[_MOST_REASONS:] = [f"more, for {len(lines) - _MOST_REASONS} other reasons"]
+    for line in lines:
+        page.line(("Not read  ", "bold yellow"), line, hang=10)
+
+
+def write_findings(page: Page, findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        page.line()
+        title = f"{level_word(finding.level)}[{finding.rule}]"
+        page.line((title, _LEVEL_STYLE[finding.level]), ": ", (finding.message, "bold"))
+        page.line(("--> ", "blue"), str(finding.place), indent=2, hang=4)
+        for note in finding.related[:_FEW]:
+            if note.place != finding.place:
+                page.line(note.message, (f" ({note.place})", "dim"), indent=6)
+        if finding.roots:
+            page.line(f"{count(len(finding.roots), 'root')}: {some(finding.roots)}", indent=2)
+        page.line((f"fix ({finding.fix}): ", "green"), finding.advice, indent=2)
+
+
+def _spreads(page: Page, roots: list[Resolved], opened: bool) -> None:
+    providers = summary.provider_spreads(roots)
+    shown = providers if opened or len(providers) <= _FEW // 2 else providers[:_MOST_PROVIDERS]
+    rows = [_row(spread) for spread in (*shown, *summary.engine_spreads(roots))]
+    if rest := providers[len(shown) :]:
+        split = sum(spread.is_split for spread in rest)
+        rows.insert(len(shown), [(f"{len(rest)} more", "dim"), "", (f"{split} split", "dim")])
+    if rows:
+        page.line()
+        page.table(("Provider, engine", ">Roots", "Major (roots)", "Latest", "Pins"), rows)
+
+
+def _row(spread: Spread) -> list[str | tuple[str, str]]:
+    majors = (spread.majors, "yellow" if spread.is_split else "")
+    return [spread.name, f"{spread.roots:,}", majors, spread.latest, spread.pins]
+
+
+def _broken(page: Page, roots: list[Resolved], opened: bool) -> None:
+    if broken := [root for root in roots if root.failure]:
+        page.line()
+        page.line((f"init fails in {count(len(broken), 'root')}", "bold red"))
+        shown = broken if opened else broken[:_MOST_BROKEN]
+        for root in shown:
+            page.line((root.path, "bold"), f": {root.failure}", indent=2)
+        if len(broken) > len(shown):
+            page.line((f"and {len(broken) - len(shown):,} more", "dim"), indent=2)
+
+
+def _causes(page: Page, causes: list[Cause]) -> None:
+    few = sum(len(cause.cohorts) for cause in causes) <= _FEW
+    if causes:
+        page.line()
+    for cause in causes:
+        title = f"{level_word(cause.level)}[{cause.rule}]"
+        page.line((title, _LEVEL_STYLE[cause.level]), f" {cause.extent}")
+        shown = cause.cohorts if few else cause.cohorts[:_MOST_COHORTS]
+        for cohort in shown:
+            more = len(cause.cohorts) - len(shown)
+            rest = f", and {count(more, 'other')}" if more else ""
+            page.line(cohort.findings[0].message, (f" ({cohort.where}){rest}", "dim"), indent=2)
+        for advice in dict.fromkeys(cohort.findings[0].advice for cohort in shown):
+            page.line(("fix: ", "green"), advice, indent=2)

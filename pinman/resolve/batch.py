@@ -1,0 +1,24 @@
+"""Many slow questions at once."""
+
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from pinman.model.progress import Progress
+
+WORKERS = 16
+Q = TypeVar("Q")
+A = TypeVar("A")
+
+
+def ask_all(
+    ask: Callable[[Q], A], questions: Collection[Q], label: str, progress: Progress
+) -> dict[Q, A]:
+    if not questions:
+        return {}
+    pool = ThreadPoolExecutor(WORKERS)
+    try:
+        answers = progress(pool.map(ask, questions), label, len(questions))
+        return dict(zip(questions, answers, strict=True))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for the queue

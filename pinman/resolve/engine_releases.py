@@ -1,0 +1,39 @@
+"""The engines' own releases, from the list that ships with pinman."""
+
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from pinman.model.engine import Engine
+from pinman.versions import Constraint, Version, parse_version
+
+
+class _ReleaseList(msgspec.Struct):
+    as_of: str
+    releases: dict[Engine, list[str]]
+
+
+@cache
+def _release_list() -> _ReleaseList:
+    data = (Path(__file__).parents[1] / "data" / "engine_releases.json").read_bytes()
+    return msgspec.json.decode(data, type=_ReleaseList)
+
+
+def engine_releases_date() -> str:
+    return _release_list().as_of
+
+
+@cache
+def engine_releases(engine: Engine) -> tuple[Version, ...]:
+    return tuple(filter(None, map(parse_version, _release_list().releases[engine])))
+
+
+@cache
+def newest_engine(engine: Engine, constraint: Constraint) -> Version | None:
+    return constraint.newest(engine_releases(engine))
+
+
+@cache
+def latest_engine(engine: Engine) -> Version:
+    return max(engine_releases(engine))

@@ -1,0 +1,53 @@
+"""What a provider's local name means across a module call.
+
+Nothing is inherited: a child with no source gets `hashicorp/NAME`, whatever its caller has.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from pinman.model.address import ProviderAddress, implied_provider
+from pinman.model.config import Module, ModuleCall
+from pinman.model.estate import Call, Failure, Fault, Use, Visit
+
+
+def uses_in(visits: Sequence[Visit], calls: Sequence[Call]) -> Iterator[Use]:
+    meant: dict[tuple[Module, str], ProviderAddress] = {}
+    for call in calls:
+        for name, use in call.target.uses.items() if call.target else ():
+            address = None if use.has_source else _meaning(call.caller, call.block, name)
+            if call.target and address and address != use.address:
+                meant.setdefault((call.target, name), address)
+    for visit in visits:
+        for name, use in visit.module.uses.items():
+            yield Use(name, use, visit, meant.get((visit.module, name)) if meant else None)
+
+
+def _meaning(caller: Visit | None, call: ModuleCall | None, name: str) -> ProviderAddress | None:
+    """The nearest source that the chain of callers gives to a child's `name`."""
+    while caller and call:
+        name = dict(call.providers).get(name, name)
+        use = caller.module.uses.get(name)
+        if use and use.has_source:
+            return use.address
+        call, caller = caller.call, caller.caller
+    return None
+
+
+def check_passed_providers(call: Call) -> Call:
+    """The engines refuse a `providers` map whose two sides are different providers."""
+    for child_name, name in call.block.providers if call.target else ():
+        assert call.target
+        ours, theirs = _address(call.caller.module, name), _address(call.target, child_name)
+        if ours != theirs and not (call.target.hides_settings or call.caller.module.hides_settings):
+            reason = f"it is passed {ours.name} as {child_name}, which it takes for {theirs.name}"
+            return replace(
+                call, choice=replace(call.choice, failure=Failure(Fault.MISMATCH, reason))
+            )
+    return call
+
+
+def _address(module: Module, name: str) -> ProviderAddress:
+    use = module.uses.get(name)
+    return use.address if use else implied_provider(name, module.engine)

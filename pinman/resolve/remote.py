@@ -1,0 +1,114 @@
+"""Where a remote module call leads: the release or ref, and its files."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pinman.model.answers import Cause, NotFound, Package, Refs, Releases, Unknown
+from pinman.model.engine import Engine
+from pinman.model.estate import Failure, Fault, ModuleChoice
+from pinman.model.progress import Progress
+from pinman.model.source import GitSource, HttpSource, RegistrySource, RemoteSource
+from pinman.registry import Catalog, enter_subdir
+from pinman.resolve.batch import ask_all
+from pinman.resolve.select import no_match
+from pinman.versions import Constraint, Grammar, Version, parse_version
+from pinman.workspace import Files, PackageFiles
+
+_ANY = Constraint(Grammar.MODULE)
+_COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
+_TAG_PREFIX = re.compile(r"(?:refs/)?tags/")
+_HOLDS_VERSION = re.compile(r"[0-9]\.[0-9]|(?:^|[-_/])v[0-9]+$")
+
+Request = tuple[RemoteSource, Constraint | None, Engine]
+
+
+class Target(Struct, frozen=True):
+    choice: ModuleChoice
+    files: Files | None = None
+    path: str = "."
+
+
+class RemoteModules:
+    def __init__(self, catalog: Catalog, progress: Progress) -> None:
+        self._catalog, self._progress = catalog, progress
+        self._packages: dict[tuple[str, int], PackageFiles] = {}
+        self.targets: dict[Request, Target] = {}
+
+    def fetch(self, requests: Iterable[Request]) -> None:
+        new = [request for request in dict.fromkeys(requests) if request not in self.targets]
+        self.targets |= ask_all(self._follow, new, "Fetching modules", self._progress)
+
+    def _follow(self, request: Request) -> Target:
+        source, constraint, engine = request
+        if isinstance(source, RegistrySource):
+            choice = _release(self._catalog.module(source), source, constraint or _ANY, engine)
+            if choice.selected is None:
+                return Target(choice)
+            package = self._catalog.module_package(source, choice.selected)
+        elif isinstance(source, GitSource):
+            choice = _ref(self._catalog.refs(source), source)
+            package = self._catalog.package(source)
+        elif isinstance(source, HttpSource):
+            choice, package = ModuleChoice(), self._catalog.package(source)
+        else:
+            unknown = Unknown(f"pinman does not fetch {source.scheme} sources", Cause.UNSUPPORTED)
+            return Target(ModuleChoice(unknown=unknown))
+        if isinstance(package, Package):
+            package = enter_subdir(package, source.subdir)
+        if isinstance(package, Unknown):
+            return Target(replace(choice, unknown=package))
+        if isinstance(package, NotFound):
+            return Target(_not_found(package, choice))
+        name = f"{source.name} {choice.selected or ''}".strip()
+        # Calls to different subdirectories share the package, and so each module in it.
+        files = self._packages.setdefault((name, id(package.files)), PackageFiles(name, package))
+        return Target(choice, files, files.real(package.subdir or "."))
+
+
+def _not_found(answer: NotFound, choice: ModuleChoice) -> ModuleChoice:
+    return ModuleChoice(latest=choice.latest, failure=Failure(Fault.NOT_FOUND, answer.reason))
+
+
+def _release(
+    answer: Releases | NotFound | Unknown,
+    source: RegistrySource,
+    constraint: Constraint,
+    engine: Engine,
+) -> ModuleChoice:
+    if isinstance(answer, NotFound):
+        return _not_found(answer, ModuleChoice())
+    listed = answer.releases if isinstance(answer, Releases) else ()
+    releases = {version: r for r in listed if (version := parse_version(r.version))}
+    latest = _ANY.newest(releases)
+    if isinstance(answer, Unknown) and not constraint.is_empty:
+        return ModuleChoice(major=constraint.major, unknown=answer)
+    selected = constraint.newest(releases, v_prefix=engine is Engine.OPENTOFU)
+    if selected is None:
+        return ModuleChoice(latest=latest, failure=no_match(source.name, constraint, releases))
+    deprecated = releases[selected].deprecated
+    return ModuleChoice(str(selected), selected.major, latest, deprecated=deprecated)
+
+
+def _tag_version(tag: str) -> Version | None:
+    """A bare number is a date or a commit more often than a version."""
+    return parse_version(tag) if "." in tag or tag.startswith("v") else None
+
+
+def _ref(answer: Refs | NotFound | Unknown, source: GitSource) -> ModuleChoice:
+    refs = answer if isinstance(answer, Refs) else None
+    latest = _ANY.newest(filter(None, map(_tag_version, refs.tags))) if refs else None
+    ref = source.ref
+    if not ref or ref == "HEAD":
+        return ModuleChoice(ref, latest=latest, floats="follows the default branch")
+    tag = _TAG_PREFIX.sub("", ref, count=1)
+    if refs:
+        is_branch = ref.removeprefix("refs/").removeprefix("heads/") in refs.branches
+        floats = f"follows the branch {ref}" if is_branch and ref not in refs.tags else ""
+    else:
+        fixed = tag != ref or _COMMIT.fullmatch(ref) or _HOLDS_VERSION.search(ref)
+        floats = "" if fixed else f"follows {ref}, which is named like a branch"
+    version = None if floats else _tag_version(tag)
+    return ModuleChoice(ref, version.major if version else None, latest, floats)

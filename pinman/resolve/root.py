@@ -1,0 +1,167 @@
+"""One walked tree to what its directory selects."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from msgspec.structs import replace
+
+from pinman.model.address import ProviderAddress
+from pinman.model.config import Gap, LockEntry, Module
+from pinman.model.directory import Directory, Kind
+from pinman.model.engine import Engine
+from pinman.model.estate import (
+    Declared,
+    EngineVersion,
+    Provider,
+    ProviderChoice,
+    Resolved,
+    Use,
+    Visit,
+)
+from pinman.resolve.engine_releases import latest_engine, newest_engine
+from pinman.resolve.names import check_passed_providers, uses_in
+from pinman.resolve.select import ProviderReleases
+from pinman.resolve.tree import TreeWalk
+from pinman.versions import Grammar, pool
+
+
+class Pooled:
+    """A tree's requirements, gathered by provider. It knows what to ask before any answer is in."""
+
+    def __init__(self, directory: Directory, tree: TreeWalk, lock_gap: Gap | None) -> None:
+        self.directory, self.lock_gap = directory, lock_gap
+        self.engine = directory.module.engine
+        self.is_root = directory.kind is Kind.ROOT
+        self.calls = tuple(map(check_passed_providers, tree.calls))
+        # A module that was visited again for other inputs still declares each thing once.
+        first: dict[Module, Visit] = {}
+        self.visits = tuple(v for v in tree.visits if first.setdefault(v.module, v) is v)
+        self.uses: dict[ProviderAddress, list[Use]] = {a: [] for a in directory.in_state}
+        for use in uses_in(self.visits, self.calls):
+            self.uses.setdefault(use.use.address, []).append(use)
+        self.declared: dict[ProviderAddress | None, list[Declared]] = defaultdict(list)
+        for visit in self.visits:
+            for found in (*visit.module.required_versions, *visit.module.declarations):
+                self.declared[found.address].append(Declared(found, visit))
+        self.entries = directory.lock.entries if self.is_root else {}
+
+    def resolve(
+        self, releases: Mapping[ProviderAddress, ProviderReleases], stands_alone: bool
+    ) -> Resolved:
+        engine_version = self._engine_version()
+        gaps = list(self._gaps())
+        damaged = any(visit.module.hides_settings for visit in self.visits)
+        whole = not damaged and all(call.target for call in self.calls)
+        blocker = next(self._blockers(engine_version), None)
+        doubt = f"{gaps[0].subject}: {gaps[0].unknown.reason}" if gaps and not whole else None
+        if self.lock_gap and not doubt:
+            doubt = f"the lock {self.lock_gap.unknown.reason}"
+        providers = [self._provider(a, releases[a], blocker, doubt, whole) for a in self.uses]
+        carried = {provider.entry for provider in providers}
+        providers += [
+            self._unneeded(entry, may_be_used=not whole and not blocker and entry not in carried)
+            for address, entry in self.directory.lock.entries.items()
+            if address not in self.uses
+        ]
+        providers.sort(key=lambda provider: provider.address)
+        gaps += (Gap(p.address.name, p.choice.unknown) for p in providers if p.choice.unknown)
+        return Resolved(
+            self.directory,
+            self.visits,
+            self.calls,
+            tuple(providers),
+            engine_version,
+            stands_alone,
+            blocker,
+            damaged,
+            whole,
+            tuple(gaps),
+        )
+
+    def _engine_version(self) -> EngineVersion:
+        declared = tuple(self.declared.get(None, ()))
+        constraint = pool(Grammar.ENGINE, (d.declaration.constraint for d in declared))
+        allowed = newest_engine(self.engine, constraint)
+        return EngineVersion(constraint, declared, allowed, latest_engine(self.engine))
+
+    def _gaps(self) -> Iterator[Gap]:
+        for visit in self.visits:
+            yield from visit.module.gaps
+        for call in self.calls:
+            if unknown := call.choice.unknown:
+                yield Gap(call.subject, unknown)
+        if self.lock_gap:
+            yield self.lock_gap
+
+    def _blockers(self, engine_version: EngineVersion) -> Iterator[str]:
+        """What stops `init` before it gets to providers."""
+        for visit in self.visits:
+            for problem in visit.module.problems:
+                yield f"{problem.place} is not valid"
+        for call in self.calls:
+            if call.choice.failure:
+                yield f"{call.label}: {call.choice.failure.reason}"
+        lock = self.directory.lock
+        if self.is_root and lock.content and lock.content.problems:
+            yield f"{lock.file}:{lock.content.problems[0][0]} is not valid"
+        if engine_version.constraint.is_empty:
+            yield f"no version of {self.engine.label} meets {engine_version.constraint}"
+
+    def _entry(self, address: ProviderAddress) -> LockEntry | None:
+        entry = self.entries.get(address)
+        if not entry and (address.host, address.namespace) == (Engine.OPENTOFU.host, "hashicorp"):
+            # OpenTofu keeps the version that Terraform locked, for this namespace alone.
+            twin = replace(address, host=Engine.TERRAFORM.host)
+            return self.entries.get(twin) if self.engine is Engine.OPENTOFU else None
+        return entry
+
+    def _provider(
+        self,
+        address: ProviderAddress,
+        releases: ProviderReleases,
+        blocker: str | None,
+        doubt: str | None,
+        whole: bool,
+    ) -> Provider:
+        declared = tuple(self.declared.get(address, ()))
+        constraint = pool(Grammar.PROVIDER, [d.declaration.constraint for d in declared])
+        entry = self._entry(address)
+        choice = releases.choose(constraint, entry.version if entry else None, self.engine)
+        lock = self.directory.lock
+        lock_is_known = not (self.is_root and lock.exists) or lock.is_sound
+        # An unread module may narrow the range. It cannot move a lock.
+        expected = choice.selected if entry or (whole and lock_is_known) else None
+        major = expected.major if expected else None if choice.failure else constraint.major
+        unresolved = f"init fails: {blocker}" if blocker else doubt
+        return Provider(
+            address,
+            True,
+            constraint,
+            declared,
+            tuple(self.uses[address]),
+            entry,
+            choice,
+            selected=expected if self.is_root and not blocker else None,
+            allowed=choice.allowed if whole and not blocker else None,
+            expected=expected,
+            major=major,
+            unresolved=unresolved or (choice.unknown.reason if choice.unknown else None),
+        )
+
+    def _unneeded(self, entry: LockEntry, *, may_be_used: bool) -> Provider:
+        """An entry that nothing read needs. `init` drops it, unless something unread needs it."""
+        version = entry.version if may_be_used and self.is_root else None
+        return Provider(
+            entry.address,
+            False,
+            pool(Grammar.PROVIDER, ()),
+            (),
+            (),
+            entry,
+            ProviderChoice(),
+            selected=version,
+            allowed=None,
+            expected=version,
+            major=version.major if version else None,
+            unresolved="what needs it was not read" if version else None,
+        )

@@ -1,0 +1,98 @@
+"""The release of a provider that an engine picks."""
+
+import platform
+from collections.abc import Iterable
+from functools import cache
+
+from pinman.model.address import ProviderAddress
+from pinman.model.answers import NotFound, Release, Releases, Unknown
+from pinman.model.engine import Engine
+from pinman.model.estate import Failure, Fault, ProviderChoice
+from pinman.versions import Constraint, Grammar, Version, parse_version
+
+_ANY = Constraint(Grammar.PROVIDER)
+_PROTOCOLS = ("5", "6")
+_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "i686": "386", "armv7l": "arm"}
+
+
+@cache
+def this_platform() -> str:
+    machine = platform.machine().lower()
+    return f"{platform.system().lower()}_{_ARCHITECTURES.get(machine, machine)}"
+
+
+def no_match(name: str, constraint: Constraint, releases: Iterable[Version]) -> Failure:
+    reason = f"no release of {name} meets {constraint}" if constraint.terms else ""
+    reason = reason or f"{name} has no release"
+    if any(v.pre and constraint.admits(Version(v.numbers)) for v in releases):
+        reason += ": only pre-releases would fit, and one must be named exactly"
+    return Failure(Fault.NO_MATCH, reason)
+
+
+class ProviderReleases:
+    """One provider's release list, read once for all the roots that use it."""
+
+    def __init__(self, address: ProviderAddress, answer: Releases | NotFound | Unknown) -> None:
+        self._name, self._answer = address.name, answer
+        listed = answer.releases if isinstance(answer, Releases) else ()
+        parsed = [(parse_version(release.version, strict=True), release) for release in listed]
+        self._releases = {version: release for version, release in parsed if version}
+        self._junk = [release.version for version, release in parsed if not version]
+        self._versions = tuple(sorted(self._releases, reverse=True))
+        self._choices: dict[tuple[Constraint, Version | None, Engine], ProviderChoice] = {}
+
+    def choose(
+        self, constraint: Constraint, locked: Version | None, engine: Engine
+    ) -> ProviderChoice:
+        key = (constraint, locked, engine)
+        if key not in self._choices:
+            self._choices[key] = self._choose(*key)
+        return self._choices[key]
+
+    def _choose(
+        self, constraint: Constraint, locked: Version | None, engine: Engine
+    ) -> ProviderChoice:
+        answer, versions = self._answer, self._versions
+        if isinstance(answer, NotFound):
+            return ProviderChoice(releases=(), failure=Failure(Fault.NOT_FOUND, answer.reason))
+        if isinstance(answer, Unknown):
+            failure = no_match(self._name, constraint, ()) if constraint.is_empty else None
+            failure = failure or self._outside(constraint, locked)
+            return ProviderChoice(None if failure else locked, failure=failure, unknown=answer)
+        latest = _ANY.newest(versions)
+        if self._junk and engine is Engine.OPENTOFU:
+            reason = (
+                f'the registry lists "{self._junk[0]}" for {self._name}, which OpenTofu refuses'
+            )
+            return ProviderChoice(None, None, latest, failure=Failure(Fault.UNUSABLE, reason))
+        newest = constraint.newest(versions)
+        wanted = locked or newest
+        if newest is None or wanted is None:
+            failure = no_match(self._name, constraint, versions)
+            return ProviderChoice(None, None, latest, versions, failure=failure)
+        failure = self._outside(constraint, locked) or self._unusable(wanted)
+        release = self._releases.get(wanted)
+        deprecated = (release and release.deprecated) or " ".join(answer.warnings) or None
+        allowed = None if self._unusable(newest) else newest
+        selected = None if failure else wanted
+        return ProviderChoice(selected, allowed, latest, versions, deprecated, failure)
+
+    def _outside(self, constraint: Constraint, locked: Version | None) -> Failure | None:
+        if locked is None or constraint.admits(locked):
+            return None
+        why = f"outside {constraint}" if constraint.terms else ""
+        why = "a pre-release that no constraint names" if locked.pre or not why else why
+        return Failure(Fault.STALE_LOCK, f"the lock holds {self._name} {locked}, {why}")
+
+    def _unusable(self, version: Version) -> Failure | None:
+        """The engines never fall back to an older release."""
+        release: Release | None = self._releases.get(version)
+        name = f"{self._name} {version}"
+        if release is None:
+            return Failure(Fault.STALE_LOCK, f"the lock holds {name}, which is no longer published")
+        if release.platforms is not None and this_platform() not in release.platforms:
+            return Failure(Fault.UNUSABLE, f"{name} has no package for {this_platform()}")
+        spoken = [protocol.partition(".")[0] for protocol in release.protocols]
+        if spoken and not set(spoken).intersection(_PROTOCOLS):
+            return Failure(Fault.UNUSABLE, f"{name} speaks a plugin protocol that is not supported")
+        return None

@@ -1,0 +1,159 @@
+"""One directory's module tree, walked a level at a time so that all trees can share each fetch."""
+
+import graphlib
+from collections import defaultdict
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pinman import hcl
+from pinman.model.address import InvalidAddress
+from pinman.model.answers import Cause, Unknown
+from pinman.model.config import Module, ModuleCall
+from pinman.model.estate import Call, Failure, Fault, ModuleChoice, Visit
+from pinman.model.source import LocalSource, RegistrySource, parse_source
+from pinman.resolve.remote import Request, Target
+from pinman.versions import Grammar, InvalidConstraint, parse_constraint
+from pinman.workspace import Files, Loader, ModuleScope
+from pinman.workspace.files import join
+from pinman.workspace.loader import unreadable
+
+MAX_DEPTH = 100
+MAX_VISITS = 5_000
+_FOUND = ModuleChoice()
+_TOO_LARGE = Unknown(
+    f"the module tree is over the limit of {MAX_DEPTH} levels or {MAX_VISITS:,} modules",
+    Cause.FAILED,
+)
+
+
+class _Step(Struct, frozen=True):
+    visit: Visit
+    files: Files
+    scope: ModuleScope
+
+
+class TreeWalk:
+    """Breadth first, so each module is visited once, by its shortest chain."""
+
+    def __init__(self, loader: Loader, files: Files, top: Module) -> None:
+        self._loader = loader
+        self.visits: list[Visit] = []
+        self.calls: list[Call] = []
+        self._level: list[_Step] = []
+        self._pending: list[tuple[_Step, Call]] = []
+        self._first: dict[Module, _Step] = {}
+        self._again: list[_Step] = []
+        self._enter(_Step(Visit(top), files, ModuleScope(files, top)))
+
+    @property
+    def is_done(self) -> bool:
+        return not self._level
+
+    def requests(self) -> list[Request]:
+        """Read this level's calls, and say which remote modules `advance` will need."""
+        self._pending = [
+            (step, _read_call(step, block))
+            for step in self._level
+            for block in step.visit.module.calls
+        ]
+        return [request for _, call in self._pending if (request := _request(call))]
+
+    def advance(self, targets: dict[Request, Target]) -> None:
+        self._level = []
+        for step, call in self._pending:
+            if request := _request(call):
+                call = self._link(step, call, targets[request])
+            elif isinstance(call.source, LocalSource):
+                path = step.files.real(join(step.visit.module.path, call.source.path))
+                call = self._link(step, call, Target(_FOUND, step.files, path))
+            self.calls.append(call)
+        if not self._level and self._again:
+            self._mark_cycles()
+            self._revisit()
+
+    def _enter(self, step: _Step) -> None:
+        self._first.setdefault(step.visit.module, step)
+        self.visits.append(step.visit)
+        if step.visit.module.calls:
+            self._level.append(step)
+
+    def _link(self, step: _Step, call: Call, target: Target) -> Call:
+        choice, caller = target.choice, step.visit
+        if target.files is None:
+            return replace(call, choice=choice)
+        if len(caller.via) >= MAX_DEPTH or len(self.visits) >= MAX_VISITS:
+            return replace(call, choice=replace(choice, unknown=_TOO_LARGE))
+        try:
+            module = self._loader.load(target.files, target.path, caller.module.engine)
+        except PermissionError as error:
+            return replace(call, choice=replace(choice, unknown=unreadable(error)))
+        except (OSError, ValueError):
+            where = f" in {target.files.package}" if target.files.package else ""
+            failure = Failure(Fault.NOT_FOUND, f"there is no directory {target.path}{where}")
+            return replace(call, choice=replace(choice, failure=failure))
+        visit = Visit(module, caller, call.block, (*caller.via, call.block.label))
+        scope = ModuleScope(target.files, module, (step.scope, call.block.label))
+        child = _Step(visit, target.files, scope)
+        if module in self._first:
+            self._again.append(child)
+        else:
+            self._enter(child)
+        return replace(call, choice=choice, target=module)
+
+    def _revisit(self) -> None:
+        """A module whose sources depend on its inputs is another module for each call."""
+        waiting, self._again = self._again, []
+        cyclic = any(c.choice.failure and c.choice.failure.fault is Fault.CYCLE for c in self.calls)
+        for step in waiting:
+            if not cyclic and self._first[step.visit.module].scope.used_inputs:
+                self._enter(step)
+            else:
+                self._again.append(step)
+
+    def _mark_cycles(self) -> None:
+        # A test may call the very module that it tests: a child's tests are never loaded.
+        graph: dict[Module, dict[Module, int]] = defaultdict(dict)
+        for index, call in enumerate(self.calls):
+            if call.target and not call.block.from_test:
+                graph[call.caller.module].setdefault(call.target, index)
+        while True:
+            try:
+                graphlib.TopologicalSorter(graph).prepare()
+                return
+            except graphlib.CycleError as error:
+                ring: list[Module] = error.args[1][:0:-1]
+            # Start from the same module whichever tree meets the cycle, to give one finding.
+            start = ring.index(min(ring, key=lambda module: (module.package, module.path)))
+            ring = [*ring[start:], *ring[: start + 1]]
+            index = graph[ring[-2]].pop(ring[-1])
+            reason = "calls form a cycle: " + " -> ".join(module.path for module in ring)
+            choice = ModuleChoice(failure=Failure(Fault.CYCLE, reason))
+            self.calls[index] = replace(self.calls[index], choice=choice, target=None)
+
+
+def _request(call: Call) -> Request | None:
+    remote = call.remote
+    return (remote, call.constraint, call.caller.module.engine) if remote else None
+
+
+def _read_call(step: _Step, block: ModuleCall) -> Call:
+    text, version, part = block.source, block.version, "source"
+    try:
+        if block.computed:
+            text = step.scope.call_argument(block.label, part) or ""
+            version = step.scope.call_argument(block.label, part := "version")
+        source = parse_source(text, step.visit.module.engine)
+        constraint = None if version is None else parse_constraint(version, Grammar.MODULE)
+        if constraint and not isinstance(source, RegistrySource):
+            raise InvalidConstraint("only a registry module can have a version")
+    except hcl.NotConstant as error:
+        choice = ModuleChoice(unknown=Unknown(f"its {part} {error}", Cause.UNSUPPORTED))
+    except InvalidAddress as error:
+        choice = ModuleChoice(failure=Failure(Fault.INVALID, str(error)))
+        block = replace(block, version_place=None)  # so that the finding points at the source
+    except InvalidConstraint as error:
+        choice = ModuleChoice(failure=Failure(Fault.INVALID, str(error)))
+    else:
+        return Call(step.visit, block, text, source, constraint, _FOUND)
+    return Call(step.visit, block, text, None, None, choice)

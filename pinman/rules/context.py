@@ -1,0 +1,24 @@
+"""What every rule is given."""
+
+import posixpath
+
+from msgspec import Struct
+
+from pinman.model.address import ProviderAddress
+from pinman.model.estate import Estate, Resolved
+from pinman.model.source import RemoteSource
+from pinman.policy import Pin, Policy
+
+
+class Context(Struct, frozen=True):
+    """`prefix` is the estate's path as the policy's patterns see it."""
+
+    estate: Estate
+    policy: Policy
+    prefix: str = "."
+
+    def in_policy(self, path: str) -> str:
+        return posixpath.normpath(f"{self.prefix}/{path}")
+
+    def pin(self, subject: ProviderAddress | RemoteSource, root: Resolved) -> Pin | None:
+        return self.policy.pin_for(subject, self.in_policy(root.path)) if self.policy.pins else None

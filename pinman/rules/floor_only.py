@@ -1,0 +1,31 @@
+"""A provider whose combined constraint in a root has no ceiling."""
+
+from collections.abc import Iterator
+
+from pinman.model.finding import Finding, Fix
+from pinman.rules.context import Context
+from pinman.rules.wording import constraint_notes, unless_unread
+
+RULE = "floor-only"
+
+
+def check(context: Context) -> Iterator[Finding]:
+    for root in context.estate.roots:
+        for provider in () if root.damaged else root.needed:
+            constraint, place = provider.constraint, provider.place
+            if place and constraint.terms and not constraint.has_ceiling and provider.can_be_pinned:
+                message = (
+                    f"{provider.address.name} has no ceiling{unless_unread(root)}: {constraint}"
+                )
+                if provider.expected:
+                    message += f" selects {provider.expected}"
+                yield Finding(
+                    RULE,
+                    str(provider.address),
+                    root.as_roots,
+                    place,
+                    message,
+                    "pinman fix",
+                    Fix.NEUTRAL,
+                    constraint_notes(provider.declared),
+                )

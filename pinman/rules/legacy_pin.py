@@ -1,0 +1,29 @@
+"""A provider constraint in a form from before Terraform 0.13."""
+
+from collections.abc import Iterator
+
+from pinman.model.config import Form
+from pinman.model.finding import Finding, Fix
+from pinman.rules.context import Context
+
+RULE = "legacy-pin"
+_FORMS = {
+    Form.BARE_STRING: "as a bare string, which cannot name a source",
+    Form.PROVIDER_BLOCK: "in a provider block, which is deprecated",
+}
+
+
+def check(context: Context) -> Iterator[Finding]:
+    for directory in context.estate.trees:
+        for visit in directory.visits:
+            for pin in () if visit.module.package else visit.module.declarations:
+                if pin.form in _FORMS and pin.constraint.terms:
+                    yield Finding(
+                        RULE,
+                        str(pin.address),
+                        directory.as_roots,
+                        pin.place,
+                        f"{pin.name} is pinned {_FORMS[pin.form]}",
+                        "pinman fix",
+                        Fix.NEUTRAL,
+                    )

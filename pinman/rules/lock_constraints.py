@@ -1,0 +1,30 @@
+"""A lock entry whose version is right and whose `constraints` text is out of date."""
+
+from collections.abc import Iterator
+
+from pinman.model.finding import Finding, Fix
+from pinman.rules.context import Context
+
+RULE = "lock-constraints"
+
+
+def check(context: Context) -> Iterator[Finding]:
+    for root in context.estate.roots:
+        for provider in root.needed if root.whole else ():
+            entry, name, now = provider.entry, provider.address.name, provider.constraint.text
+            if (
+                entry
+                and entry.address == provider.address
+                and entry.constraints != now
+                and not provider.choice.failure
+            ):
+                message = f'the lock has "{entry.constraints}" for {name}, and the files "{now}"'
+                yield Finding(
+                    RULE,
+                    str(provider.address),
+                    root.as_roots,
+                    root.directory.lock.place(entry),
+                    message,
+                    "pinman lock",
+                    Fix.NEUTRAL,
+                )

@@ -1,0 +1,33 @@
+"""A lock entry that cannot cover every platform in use. A hash does not name its platform."""
+
+from collections.abc import Iterator
+
+from pinman.model.finding import Finding, Fix
+from pinman.rules.context import Context
+
+RULE = "lock-platforms"
+
+
+def check(context: Context) -> Iterator[Finding]:
+    wanted = len(context.policy.platforms)
+    for root in context.estate.roots:
+        for provider in root.providers:
+            if not (entry := provider.entry) or (root.whole and not provider.needed):
+                continue
+            count = sum(found.startswith("h1:") for found in entry.hashes)
+            name = provider.address.name
+            if wanted and count < wanted:
+                message = f"{name} is locked for {count} of the policy's {wanted} platforms at most"
+            elif not wanted and count == 1 and not any(h.startswith("zh:") for h in entry.hashes):
+                message = f"{name} is locked for one platform, and init fails on any other"
+            else:
+                continue
+            yield Finding(
+                RULE,
+                str(provider.address),
+                root.as_roots,
+                root.directory.lock.place(entry),
+                message,
+                "pinman lock",
+                Fix.NEUTRAL,
+            )

@@ -1,0 +1,30 @@
+"""A lock that was written by the other engine."""
+
+from collections.abc import Iterator
+
+from pinman.model.finding import Finding, Fix, Note
+from pinman.rules.context import Context
+
+RULE = "lock-registry"
+
+
+def check(context: Context) -> Iterator[Finding]:
+    for root in context.estate.roots:
+        if entries := root.foreign_entries:
+            lock, engine = root.directory.lock, root.directory.module.engine
+            kept = {provider.entry for provider in root.needed}
+            lost = [entry for entry in entries if entry not in kept]
+            message = f"the lock names {engine.other.host}, and the root runs {engine.label}"
+            if lost:
+                message += f": init would choose {', '.join(e.address.name for e in lost)} afresh"
+            related = tuple(Note(lock.place(e), f"{e.address} {e.version}") for e in entries)
+            yield Finding(
+                RULE,
+                lock.file,
+                root.as_roots,
+                lock.place(entries[0]),
+                message,
+                f"pinman lock --engine {engine}",
+                Fix.NEUTRAL,
+                related,
+            )

@@ -1,0 +1,26 @@
+"""Roots that select different majors of one provider."""
+
+from collections.abc import Iterator
+
+from pinman.model.finding import Finding
+from pinman.rules.context import Context
+from pinman.rules.splits import Usage, splits
+
+RULE = "major-split"
+
+
+def check(context: Context) -> Iterator[Finding]:
+    usages = (
+        Usage(
+            provider.address.name,
+            str(provider.address),
+            root.path,
+            provider.major,
+            provider.place or root.directory.lock.place(provider.entry),
+            context.pin(provider.address, root),
+        )
+        for root in context.estate.roots
+        for provider in root.providers
+        if provider.major is not None
+    )
+    return splits(RULE, usages, "pinman fix --unify")

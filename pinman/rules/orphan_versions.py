@@ -1,0 +1,51 @@
+"""Constraints in a directory that nothing loads: they state an intention and enforce nothing."""
+
+from collections.abc import Iterator
+
+from pinman.model.config import Declaration
+from pinman.model.directory import Kind
+from pinman.model.estate import Resolved
+from pinman.model.finding import Finding, Fix, Note
+from pinman.rules.context import Context
+
+RULE = "orphan-versions"
+_ADVICE = "move the constraint into the roots or into a [[pin]], or delete it"
+
+
+def check(context: Context) -> Iterator[Finding]:
+    for orphan in context.estate.directories:
+        if orphan.directory.kind is not Kind.ORPHAN:
+            continue
+        module = orphan.directory.module
+        pins = [pin for pin in module.declarations if pin.constraint.terms]
+        for pin in pins or module.required_versions:
+            outside = list(_outside(context, pin))
+            name = pin.address.name if pin.address else "required_version"
+            message = f"nothing loads {orphan.path}, so {name} {pin.constraint} binds no root"
+            if outside:
+                message += f"; {len(outside):,} select{'s' * (len(outside) == 1)} outside it"
+            roots = tuple(root.path for root, _ in outside)
+            related = tuple(note for _, note in outside)
+            yield Finding(
+                RULE,
+                str(pin.address or name),
+                roots,
+                pin.place,
+                message,
+                _ADVICE,
+                Fix.MANUAL,
+                related,
+            )
+
+
+def _outside(context: Context, pin: Declaration) -> Iterator[tuple[Resolved, Note]]:
+    for root in context.estate.roots if pin.address else ():
+        for provider in root.needed:
+            if (
+                pin.address
+                and provider.address.name == pin.address.name
+                and provider.is_outside(pin.constraint)
+            ):
+                what = provider.expected or provider.constraint
+                place = provider.place or root.directory.module.anchor
+                yield root, Note(place, f"{root.path} selects {what}")

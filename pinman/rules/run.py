@@ -1,0 +1,40 @@
+"""Run the rules, and make one finding of each cause."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import cast
+
+from msgspec.structs import replace
+
+from pinman.model.address import without_default_host
+from pinman.model.finding import DEFAULT_LEVELS, Finding, Level, Place
+from pinman.rules.context import Context
+
+
+def run_rules(context: Context) -> list[Finding]:
+    """In order of harm: by level, and within one as `DEFAULT_LEVELS` lists the rules."""
+    findings: list[Finding] = []
+    for level in (Level.DENY, Level.WARN):
+        for rule in DEFAULT_LEVELS:
+            if context.policy.level(rule) is level:
+                findings += _merge(_check(rule)(context), level)
+    return findings
+
+
+def _check(rule: str) -> Callable[[Context], Iterable[Finding]]:
+    module = import_module(f"pinman.rules.{rule.replace('-', '_')}")
+    return cast(Callable[[Context], Iterable[Finding]], module.check)
+
+
+def _merge(findings: Iterable[Finding], level: Level) -> list[Finding]:
+    """A line that many roots reach, under either engine, is one finding with all those roots."""
+    causes: dict[tuple[str, Place], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        causes[without_default_host(finding.subject), finding.place].append(finding)
+    merged = []
+    for _, same in sorted(causes.items()):
+        roots = sorted({root for finding in same for root in finding.roots})
+        related = dict.fromkeys(note for finding in same for note in finding.related)
+        merged.append(replace(same[0], roots=tuple(roots), related=tuple(related), level=level))
+    return merged

@@ -1,0 +1,57 @@
+"""What `major-split` and `module-split` share: roots grouped by the major that they use."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from pinman.model.finding import Finding, Fix, Note, Place
+from pinman.policy import Pin
+from pinman.versions import Major, major_label
+
+_EXAMPLES = 3
+
+
+class Usage(Struct, frozen=True):
+    """`name` is the same on both default registries, and `subject` may not be."""
+
+    name: str
+    subject: str
+    root: str
+    major: Major
+    place: Place
+    pin: Pin | None
+
+
+def splits(rule: str, usages: Iterable[Usage], advice: str) -> Iterator[Finding]:
+    groups: dict[str, dict[int, list[Usage]]] = defaultdict(lambda: defaultdict(list))
+    for usage in usages:
+        groups[usage.name][usage.pin.line if usage.pin else 0].append(usage)
+    for name, by_pin in groups.items():
+        # Roots that the policy puts on different pins differ on purpose.
+        split = [usage for group in by_pin.values() if _differ(group) for usage in group]
+        if split:
+            yield _finding(rule, name, split, advice)
+
+
+def _differ(group: list[Usage]) -> bool:
+    return len({usage.major for usage in group}) > 1 and len({usage.root for usage in group}) > 1
+
+
+def _finding(rule: str, name: str, split: list[Usage], advice: str) -> Finding:
+    cohorts: dict[Major, dict[str, Usage]] = defaultdict(dict)
+    for usage in sorted(split, key=lambda usage: usage.major):
+        cohorts[usage.major].setdefault(usage.root, usage)
+    counts = ", ".join(
+        f"{len(roots):,} on {major_label(major)}" for major, roots in cohorts.items()
+    )
+    related = tuple(
+        Note(usage.place, f"{usage.root} is on {major_label(major)}")
+        for major, roots in cohorts.items()
+        for usage in list(roots.values())[:_EXAMPLES]
+    )
+    outlier = next(iter(min(cohorts.values(), key=len).values()))
+    [(subject, _)] = Counter(usage.subject for usage in split).most_common(1)
+    roots = tuple(usage.root for usage in split)
+    message = f"roots use {len(cohorts)} majors of {name}: {counts}"
+    return Finding(rule, subject, roots, outlier.place, message, advice, Fix.MOVES, related)

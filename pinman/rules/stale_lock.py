@@ -1,0 +1,40 @@
+"""A lock that `init -lockfile=readonly` would refuse."""
+
+from collections.abc import Iterator
+
+from pinman.model.estate import Fault
+from pinman.model.finding import Finding, Fix
+from pinman.rules.context import Context
+from pinman.rules.wording import constraint_notes
+
+RULE = "stale-lock"
+
+
+def check(context: Context) -> Iterator[Finding]:
+    for root in context.estate.roots:
+        lock = root.directory.lock
+        foreign = {entry.address.name for entry in root.foreign_entries}
+        for provider in root.needed if lock.is_sound else ():
+            failure, name = provider.choice.failure, provider.address.name
+            subject, place = str(provider.address), lock.place(provider.entry)
+            if failure and failure.fault is Fault.STALE_LOCK:
+                yield Finding(
+                    RULE,
+                    subject,
+                    root.as_roots,
+                    place,
+                    failure.reason,
+                    "pinman lock --upgrade --provider PROVIDER",
+                    Fix.MOVES,
+                    constraint_notes(provider.declared),
+                )
+            elif not (provider.entry or failure or provider.lacks_source or name in foreign):
+                yield Finding(
+                    RULE,
+                    subject,
+                    root.as_roots,
+                    place,
+                    f"the lock lacks {name}",
+                    "pinman lock",
+                    Fix.NEUTRAL,
+                )

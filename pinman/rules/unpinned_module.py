@@ -1,0 +1,34 @@
+"""A remote module that can change without an edit. Modules are not locked."""
+
+from collections.abc import Iterator
+
+from pinman.model.finding import Finding, Fix
+from pinman.model.source import RegistrySource
+from pinman.rules.context import Context
+
+RULE = "unpinned-module"
+
+
+def check(context: Context) -> Iterator[Finding]:
+    for directory in context.estate.trees:
+        for call in directory.calls:
+            if call.block.place.package or call.choice.failure:
+                continue
+            if call.choice.floats:
+                how, advice, fix = call.choice.floats, "set ref to a tag or a commit", Fix.MANUAL
+            elif isinstance(call.source, RegistrySource) and not (
+                call.constraint and call.constraint.has_ceiling
+            ):
+                how = f"has no ceiling: {call.constraint}" if call.constraint else "has no version"
+                advice, fix = "pinman fix", Fix.NEUTRAL
+            else:
+                continue
+            yield Finding(
+                RULE,
+                call.subject,
+                directory.as_roots,
+                call.pin_place,
+                f"{call.subject} {how}",
+                advice,
+                fix,
+            )

@@ -1,0 +1,31 @@
+"""A provider that nothing in a root's tree constrains."""
+
+from collections.abc import Iterator
+
+from pinman.model.finding import Finding, Fix, Note
+from pinman.rules.context import Context
+from pinman.rules.wording import unless_unread
+
+RULE = "unpinned-provider"
+
+
+def check(context: Context) -> Iterator[Finding]:
+    for root in context.estate.roots:
+        for provider in () if root.damaged else root.needed:
+            place = provider.place
+            if place and not provider.constraint.terms and provider.can_be_pinned:
+                message = f"nothing constrains {provider.address.name}{unless_unread(root)}"
+                if provider.expected and not provider.entry:
+                    message += f": init takes the newest, {provider.expected}"
+                first = provider.uses[0]
+                related = (Note(first.use.place, "used here"),) if first.visit.via else ()
+                yield Finding(
+                    RULE,
+                    str(provider.address),
+                    root.as_roots,
+                    place,
+                    message,
+                    "pinman fix",
+                    Fix.NEUTRAL,
+                    related,
+                )

@@ -1,0 +1,25 @@
+"""A module call that can never be followed from the files."""
+
+from collections.abc import Iterator
+
+from pinman.model.answers import Cause
+from pinman.model.finding import Finding, Fix
+from pinman.rules.context import Context
+
+RULE = "unresolved"
+
+
+def check(context: Context) -> Iterator[Finding]:
+    for directory in context.estate.trees:
+        for call in directory.calls:
+            unknown = call.choice.unknown
+            if unknown and unknown.cause is Cause.UNSUPPORTED:
+                yield Finding(
+                    RULE,
+                    call.subject,
+                    directory.as_roots,
+                    call.caller.in_estate(call.block.source_place),
+                    f"{call.block.label} was not read: {unknown.reason}",
+                    "use a constant local, registry, git or HTTP source",
+                    Fix.MANUAL,
+                )

@@ -1,0 +1,71 @@
+"""`--root` and `--provider`: the part of an estate that a command is asked about."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pinman.errors import PinmanError
+from pinman.model.address import ProviderAddress
+from pinman.model.audit import Audit
+from pinman.model.estate import Resolved
+from pinman.model.source import RemoteSource
+from pinman.policy import Globs, SourcePattern
+
+
+class Selection(Struct, frozen=True):
+    """With no patterns, everything."""
+
+    roots: Globs = Globs()
+    providers: tuple[SourcePattern, ...] = ()
+
+    @classmethod
+    def parse(cls, roots: Sequence[str], providers: Sequence[str]) -> "Selection":
+        return cls(Globs(roots), tuple(map(SourcePattern, providers)))
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.roots.patterns or self.providers)
+
+    def has_root(self, path: str) -> bool:
+        return not self.roots.patterns or self.roots.matches(path)
+
+    def has(self, subject: ProviderAddress | RemoteSource | str) -> bool:
+        return not self.providers or any(pattern.matches(subject) for pattern in self.providers)
+
+    def check(self, directories: Sequence[Resolved]) -> None:
+        """A pattern that matches nothing is a typo, and must not pass for a clean result."""
+        for glob in self.roots.patterns:
+            if not any(Globs([glob]).matches(found.path) for found in directories):
+                raise PinmanError(f"--root {glob} matches no directory")
+        subjects = {p.address for found in directories for p in found.providers}
+        modules = {call.remote for found in directories for call in found.calls if call.remote}
+        for pattern in self.providers:
+            if not any(map(pattern.matches, (*subjects, *modules))):
+                raise PinmanError(f"--provider {pattern} matches nothing that the estate uses")
+
+    def narrow(self, audit: Audit) -> Audit:
+        """Rules across roots have seen the whole estate; this only hides what was not asked for."""
+        if not self.is_narrowed:
+            return audit
+        self.check(audit.directories)
+        directories = [self._trim(d) for d in audit.directories if self.has_root(d.path)]
+        directories = [d for d in directories if d.providers or d.calls or not self.providers]
+        paths = {found.path for found in directories}
+        findings = (
+            finding
+            for finding in audit.findings
+            if self.has(finding.subject)
+            and (not paths.isdisjoint(finding.roots) or self.has_root(finding.place.directory))
+        )
+        unread = (u for u in audit.unread if not u.roots or not paths.isdisjoint(u.roots))
+        return replace(
+            audit, directories=tuple(directories), findings=tuple(findings), unread=tuple(unread)
+        )
+
+    def _trim(self, found: Resolved) -> Resolved:
+        if not self.providers:
+            return found
+        providers = tuple(provider for provider in found.providers if self.has(provider.address))
+        calls = tuple(call for call in found.calls if call.remote and self.has(call.remote))
+        return replace(found, providers=providers, calls=calls)

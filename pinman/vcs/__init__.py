@@ -1,0 +1,6 @@
+"""What git tracks and ignores."""
+
+from pinman.vcs.repository import Repository, find_top
+from pinman.vcs.run import GitFailed
+
+__all__ = ["GitFailed", "Repository", "find_top"]

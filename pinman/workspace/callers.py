@@ -1,0 +1,42 @@
+"""Which directories load which, through local module calls and symlinks."""
+
+import contextlib
+from collections.abc import Iterable
+
+from pinman import hcl
+from pinman.model.address import InvalidAddress
+from pinman.model.config import Module
+from pinman.model.source import LocalSource, parse_source
+from pinman.workspace.files import Disk, join, parent
+from pinman.workspace.scope import ModuleScope
+
+
+class Callers:
+    """Each mapping gives, for a directory, the first that reaches it in that way."""
+
+    def __init__(self, disk: Disk) -> None:
+        self._disk = disk
+        self.called: dict[str, str] = {}
+        self.tested: dict[str, str] = {}
+        self.calls: dict[str, list[str]] = {}
+        self.linked_files: dict[str, str] = {}
+
+    def add(self, modules: Iterable[Module]) -> None:
+        for module in modules:
+            for file in module.files if self._disk.listing(module.path).links else ():
+                if parent(file) != module.path:
+                    self.linked_files.setdefault(file, module.path)
+            for call in module.calls:
+                source: str | None = call.source
+                with contextlib.suppress(hcl.NotConstant, InvalidAddress):
+                    if call.computed:
+                        source = ModuleScope(self._disk, module).call_argument(call.label, "source")
+                    parsed = parse_source(source or "", module.engine)
+                    if isinstance(parsed, LocalSource):
+                        self._link(module.path, parsed.path, call.from_test)
+
+    def _link(self, caller: str, source: str, from_test: bool) -> None:
+        target = self._disk.real(join(caller, source))
+        if target != caller:
+            (self.tested if from_test else self.called).setdefault(target, caller)
+            self.calls.setdefault(caller, []).append(target)

@@ -1,0 +1,130 @@
+"""The one way in which files are read, whether from the estate or from a remote package."""
+
+import errno
+import os
+import posixpath
+from collections import defaultdict
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+from pinman.model.answers import Package
+
+MAX_FILE_SIZE = 16 * 2**20
+MAX_LINKS = 40
+
+
+class Listing(Struct):
+    """The names in one directory, sorted. A symlink is among `files` whatever it points at."""
+
+    files: list[str] = []
+    directories: list[str] = []
+    links: set[str] = set()
+
+
+class Files(Protocol):
+    """Paths are relative, with `/`, and `.` is the top. Failure is an `OSError`."""
+
+    package: str
+
+    def listing(self, directory: str) -> Listing: ...
+
+    def read(self, path: str) -> bytes: ...
+
+    def real(self, path: str) -> str:
+        """The path with symlinks and `..` resolved."""
+
+
+def join(directory: str, name: str) -> str:
+    return name if directory == "." else f"{directory}/{name}"
+
+
+def parent(path: str) -> str:
+    return posixpath.normpath(f"{path}/..")
+
+
+class Disk:
+    """The estate. Paths may lead above it, as local modules do."""
+
+    package = ""
+
+    def __init__(self, base: Path) -> None:
+        self.base = base
+        self._prefix = os.path.join(base, "")
+        self._listings: dict[str, Listing] = {}
+
+    def listing(self, directory: str) -> Listing:
+        if directory not in self._listings:
+            found = Listing()
+            with os.scandir(self._prefix + directory) as entries:
+                for entry in entries:
+                    is_directory = entry.is_dir(follow_symlinks=False)
+                    if is_directory:
+                        found.directories.append(entry.name)
+                    elif entry.is_file(follow_symlinks=False):
+                        found.files.append(entry.name)
+                    elif entry.is_symlink():
+                        found.files.append(entry.name)
+                        found.links.add(entry.name)
+            found.files.sort()
+            found.directories.sort()
+            self._listings[directory] = found
+        return self._listings[directory]
+
+    def read(self, path: str) -> bytes:
+        with open(self._prefix + path, "rb", buffering=0, opener=_open_without_waiting) as file:
+            size = os.fstat(file.fileno()).st_size
+            if size > MAX_FILE_SIZE:
+                raise OSError(errno.EFBIG, f"larger than the limit of {MAX_FILE_SIZE >> 20} MB")
+            return file.read(size) or b""
+
+    def real(self, path: str) -> str:
+        return self.relative(os.path.realpath(self._prefix + path))
+
+    def relative(self, path: str | Path) -> str:
+        return os.path.relpath(path, self.base).replace(os.sep, "/")
+
+
+def _open_without_waiting(path: str, flags: int) -> int:
+    """A symlink may lead to a pipe that nobody writes to."""
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+class PackageFiles:
+    """A remote module's package, held in memory. No path leads out of it."""
+
+    def __init__(self, name: str, content: Package) -> None:
+        self.package = name
+        self._content = content
+        self._listings: dict[str, Listing] = defaultdict(Listing)
+        for directory in (".", *content.directories):
+            self._listings[directory] = Listing()
+        for path in sorted({*content.files, *content.links}):
+            listing, leaf = self._listings[parent(path)], posixpath.basename(path)
+            listing.files.append(leaf)
+            if path in content.links:
+                listing.links.add(leaf)
+
+    def listing(self, directory: str) -> Listing:
+        if directory not in self._listings:
+            raise FileNotFoundError(errno.ENOENT, "no such directory")
+        return self._listings[directory]
+
+    def read(self, path: str) -> bytes:
+        if path not in self._content.files:
+            raise FileNotFoundError(errno.ENOENT, "no such file")
+        return self._content.files[path].encode()
+
+    def real(self, path: str) -> str:
+        done, followed = ".", 0
+        ahead = path.split("/")[::-1]
+        while ahead and not done.startswith(".."):
+            step = posixpath.normpath(f"{done}/{ahead.pop()}")
+            target = self._content.links.get(step)
+            if target is None or target.startswith("/") or followed == MAX_LINKS:
+                done = step
+            else:
+                ahead += target.split("/")[::-1]
+                followed += 1
+        return done

@@ -1,0 +1,96 @@
+"""Directories to modules. Each distinct file is parsed once, as estates are mostly copies."""
+
+import errno
+from collections.abc import Callable, Iterator
+from hashlib import blake2b
+
+from pinman import hcl
+from pinman.model.answers import Cause, Unknown
+from pinman.model.config import LOCK_FILE, Module
+from pinman.model.engine import Engine
+from pinman.workspace import names, reader
+from pinman.workspace.facts import Facts
+from pinman.workspace.files import Files, Listing, join
+from pinman.workspace.merge import ModuleBuilder
+
+_LEADS_NOWHERE = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ELOOP)
+_TERRAGRUNT = Unknown("Terragrunt configuration is not read", Cause.UNSUPPORTED)
+
+
+def unreadable(error: OSError) -> Unknown:
+    return Unknown(f"cannot be read: {(error.strerror or str(error)).lower()}", Cause.FAILED)
+
+
+class Loader:
+    def __init__(self) -> None:
+        self._facts: dict[tuple[bytes, bool, object], Facts] = {}
+        self._modules: dict[tuple[Files, str, Engine, bool], Module] = {}
+
+    def load(self, files: Files, path: str, engine: Engine, *, as_root: bool = False) -> Module:
+        """Test files count only `as_root`. Raises `OSError` if the directory cannot be listed."""
+        listing = files.listing(path)
+        tests = list(_test_files(files, path, listing, engine)) if as_root else []
+        terragrunt = as_root and names.TERRAGRUNT_FILE in listing.files
+        key = (files, path, engine, bool(tests) or terragrunt)
+        if key not in self._modules:
+            builder = ModuleBuilder(path, files.package, engine)
+            for file, name in config_files(files, path, engine):
+                if facts := self._read(files, file, name, reader.read_config, builder):
+                    builder.add(file, facts, override=names.is_override(name))
+            for file, name in tests:
+                if facts := self._read(files, file, name, reader.read_test, builder):
+                    builder.add_test(file, facts)
+            if terragrunt:
+                builder.leave_unread(join(path, names.TERRAGRUNT_FILE), _TERRAGRUNT)
+            fallback = next((n for n in listing.files if names.is_config(n)), LOCK_FILE)
+            self._modules[key] = builder.build(join(path, fallback))
+        return self._modules[key]
+
+    def _read(
+        self,
+        files: Files,
+        file: str,
+        name: str,
+        extract: Callable[[hcl.Document], Facts],
+        builder: ModuleBuilder,
+    ) -> Facts | None:
+        try:
+            data = files.read(file)
+        except OSError as error:
+            if error.errno in _LEADS_NOWHERE:
+                link = join(builder.path, name)
+                builder.refuse(link, 1, "this symlink does not lead to a file", hides=True)
+            else:
+                builder.leave_unread(file, unreadable(error))
+            return None
+        key = (blake2b(data).digest(), name.endswith(".json"), extract)
+        if key not in self._facts:
+            self._facts[key] = extract(reader.parse_file(name, data))
+        return self._facts[key]
+
+
+def config_files(files: Files, path: str, engine: Engine) -> list[tuple[str, str]]:
+    """Where each file really is, and its name in the directory, with override files last."""
+    listing = files.listing(path)
+    found = sorted(names.read_by(engine, listing.files, names.CONFIG), key=names.is_override)
+    return [(locate(files, path, listing, name), name) for name in found]
+
+
+def locate(files: Files, path: str, listing: Listing, name: str) -> str:
+    """A file that is symlinked into many directories is one file, with one set of findings."""
+    return files.real(join(path, name)) if name in listing.links else join(path, name)
+
+
+def _test_files(
+    files: Files, path: str, listing: Listing, engine: Engine
+) -> Iterator[tuple[str, str]]:
+    for name in names.read_by(engine, listing.files, names.TESTS):
+        yield locate(files, path, listing, name), name
+    if "tests" in listing.directories or "tests" in listing.links:
+        tests = files.real(join(path, "tests"))
+        try:
+            inner = files.listing(tests)
+        except OSError:
+            return  # the walk reports a directory that it cannot list
+        for name in names.read_by(engine, inner.files, names.TESTS):
+            yield locate(files, tests, inner, name), f"tests/{name}"

@@ -1,0 +1,77 @@
+"""The locks of the estate's directories, and the local state that may need their entries."""
+
+import re
+
+from msgspec.structs import replace
+
+from pinman import hcl
+from pinman.lockfile import parse_lock
+from pinman.model.address import BUILT_IN, InvalidAddress, ProviderAddress, parse_provider
+from pinman.model.config import LOCK_FILE, Gap, Lock, Module
+from pinman.model.directory import IgnoreLine, LockFile, LockState
+from pinman.model.engine import Engine
+from pinman.workspace.facts import Trait
+from pinman.workspace.files import Disk, join
+from pinman.workspace.loader import locate, unreadable
+
+_STATE_FILE = "terraform.tfstate"
+_IN_STATE = re.compile(rb'"provider":\s*+"[^"]*?provider\[\\"([^"\\]++)\\"\]')
+
+
+class Locks:
+    def __init__(self, disk: Disk) -> None:
+        self._disk = disk
+        self._by_content: dict[bytes, Lock] = {}
+        self._by_directory: dict[str, LockFile] = {}
+        self.gaps: dict[str, Gap] = {}
+        """What could not be read, by directory."""
+
+    def read(self, directory: str) -> LockFile:
+        """The lock as the disk has it, before git is asked."""
+        if directory not in self._by_directory:
+            self._by_directory[directory] = self._read(directory)
+        return self._by_directory[directory]
+
+    def with_git(self, directory: str, state: LockState, line: IgnoreLine | None) -> LockFile:
+        lock = self.read(directory)
+        if not lock.exists:
+            return replace(lock, ignored_by=line)
+        # Outside git nothing tells whether a lock that is there was added by force.
+        return replace(lock, state=state, ignored_by=line if state is LockState.IGNORED else None)
+
+    def in_state(self, root: Module) -> tuple[ProviderAddress, ...]:
+        """The providers that the root's local state names. `init` installs these too."""
+        if Trait.REMOTE_STATE in root.traits:
+            return ()
+        if _STATE_FILE not in self._disk.listing(root.path).files:
+            return ()
+        file = join(root.path, _STATE_FILE)
+        try:
+            found = {hcl.decode(name) for name in _IN_STATE.findall(self._disk.read(file))}
+            addresses = {parse_provider(name, root.engine) for name in found} - {BUILT_IN}
+        except OSError as error:
+            self.gaps[root.path] = Gap(file, unreadable(error))
+            return ()
+        except InvalidAddress:
+            return ()
+        if root.engine is Engine.OPENTOFU:  # it moves Terraform's state to its own registry
+            stay = {use.address for use in root.uses.values()}
+            moved = {a for a in addresses - stay if a.host == Engine.TERRAFORM.host}
+            addresses = addresses - moved | {replace(a, host=root.engine.host) for a in moved}
+        return tuple(sorted(addresses))
+
+    def _read(self, directory: str) -> LockFile:
+        listing = self._disk.listing(directory)
+        if LOCK_FILE not in listing.files:
+            return LockFile(join(directory, LOCK_FILE), LockState.MISSING)
+        file = locate(self._disk, directory, listing, LOCK_FILE)
+        try:
+            data = self._disk.read(file)
+        except FileNotFoundError:  # a dangling symlink, which the engines take for no lock
+            return LockFile(file, LockState.MISSING)
+        except OSError as error:
+            self.gaps[directory] = Gap(file, unreadable(error))
+            return LockFile(file, LockState.PRESENT)
+        if data not in self._by_content:
+            self._by_content[data] = parse_lock(hcl.decode(data))
+        return LockFile(file, LockState.PRESENT, self._by_content[data])

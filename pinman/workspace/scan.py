@@ -1,0 +1,130 @@
+"""The estate on disk to its directories."""
+
+import contextlib
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from pinman.model.config import LOCK_FILE, Gap, Module
+from pinman.model.directory import Directory, Kind
+from pinman.model.engine import Engine
+from pinman.model.progress import Progress
+from pinman.policy import Policy
+from pinman.workspace.callers import Callers
+from pinman.workspace.engines import Engines
+from pinman.workspace.files import Disk, join
+from pinman.workspace.gitview import GitView
+from pinman.workspace.kinds import Classifier, Verdict, has_configuration, surely_root
+from pinman.workspace.loader import Loader
+from pinman.workspace.locks import Locks
+from pinman.workspace.walk import walk
+
+
+class Workspace(Struct, frozen=True):
+    """`gaps` are those of no one directory; `lock_gaps` are by directory."""
+
+    disk: Disk
+    loader: Loader
+    directories: tuple[Directory, ...]
+    gaps: tuple[Gap, ...]
+    lock_gaps: dict[str, Gap]
+
+
+def policy_prefix(policy: Policy, base: Path) -> str:
+    """The estate's path as the policy's patterns see it.
+
+    A policy that lies elsewhere, as `--policy` allows, speaks of the estate itself.
+    """
+    home = policy.file.parent.resolve() if policy.file else base
+    return base.relative_to(home).as_posix() if base.is_relative_to(home) else "."
+
+
+def scan(base: Path, policy: Policy, engine: Engine | None, progress: Progress) -> Workspace:
+    """`base` is absolute, with no symlinks. An `engine` overrules the policy and all evidence."""
+    return _Scan(base, policy, engine).run(progress)
+
+
+class _Scan:
+    def __init__(self, base: Path, policy: Policy, engine: Engine | None) -> None:
+        self.policy = policy
+        self.prefix = policy_prefix(policy, base)
+        self.disk = Disk(base)
+        self.loader = Loader()
+        self.locks = Locks(self.disk)
+        self.git = GitView(self.disk)
+        self.found = walk(self.disk, self.git, self._excluded)
+        top = self.disk.relative(self.git.top or base)
+        everywhere = self.found.directories + self.found.context
+        self.engines = Engines(self.disk, self.locks, top, everywhere)
+        self.told = (engine, "from --engine") if engine else None
+        if policy.engine and not engine:
+            self.told = (policy.engine, "from the policy")
+
+    def run(self, progress: Progress) -> Workspace:
+        paths = self.found.directories
+        engines = {path: self.told or self.engines.detect(path) for path in paths}
+        modules = [
+            self.loader.load(self.disk, path, engines[path][0], as_root=True)
+            for path in progress(paths, "Reading directories", len(paths))
+        ]
+        callers = Callers(self.disk)
+        callers.add(modules)
+        if not all(surely_root(self.disk, m) or m.path in callers.called for m in modules):
+            callers.add(self._context())
+        verdicts = self._classify(modules, callers)
+        _inherit_engines(engines, verdicts, callers)
+        states = self.git.states(join(path, LOCK_FILE) for path in paths)
+        directories = []
+        for path in paths:
+            (kind, reason), (engine, engine_reason) = verdicts[path], engines[path]
+            is_root = kind is Kind.ROOT
+            module = self.loader.load(self.disk, path, engine, as_root=is_root)
+            lock = self.locks.with_git(path, *states[join(path, LOCK_FILE)])
+            pinned = self.engines.pinned(path, engine)
+            in_state = self.locks.in_state(module) if is_root else ()
+            directories.append(
+                Directory(path, kind, reason, module, engine_reason, pinned, lock, in_state)
+            )
+        gaps = (*self.found.gaps, *self.git.gaps)
+        return Workspace(self.disk, self.loader, tuple(directories), gaps, self.locks.gaps)
+
+    def _excluded(self, path: str) -> bool:
+        return bool(self.policy.exclude.patterns) and self.policy.exclude.matches(self._seen(path))
+
+    def _seen(self, path: str) -> str:
+        return posixpath.normpath(f"{self.prefix}/{path}")
+
+    def _context(self) -> Iterator[Module]:
+        for path in self.found.context:
+            with contextlib.suppress(OSError):
+                engine, _ = self.told or self.engines.detect(path)
+                yield self.loader.load(self.disk, path, engine, as_root=True)
+
+    def _classify(self, modules: list[Module], callers: Callers) -> dict[str, Verdict]:
+        classifier = Classifier(self.disk, callers)
+        listed = self.policy.roots
+        verdicts = classifier.classify(modules) if listed is None else {}
+        for module in modules:
+            if not has_configuration(self.disk, module.path) and not surely_root(self.disk, module):
+                verdicts[module.path] = (Kind.ORPHAN, "has a lock and no configuration")
+            elif listed is not None and listed.matches(self._seen(module.path)):
+                verdicts[module.path] = (Kind.ROOT, "the policy lists it")
+            elif listed is not None:
+                verdicts[module.path] = classifier.not_a_root(module)
+        return verdicts
+
+
+def _inherit_engines(
+    engines: dict[str, tuple[Engine, str]], verdicts: dict[str, Verdict], callers: Callers
+) -> None:
+    """A module is run by whatever runs the root that calls it."""
+    reached = [path for path, (kind, _) in verdicts.items() if kind is Kind.ROOT]
+    seen = set(reached)
+    for caller in reached:
+        for path in callers.calls.get(caller, ()):
+            if path in engines and path not in seen:
+                engines[path] = (engines[caller][0], f"as {caller}")
+                seen.add(path)
+                reached.append(path)

@@ -1,0 +1,57 @@
+"""Which directories of the estate hold configuration or a lock."""
+
+import posixpath
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from pinman.model.config import LOCK_FILE, Gap
+from pinman.workspace import names
+from pinman.workspace.files import Disk, join
+from pinman.workspace.gitview import GitView
+from pinman.workspace.loader import unreadable
+
+_SKIPPED = frozenset((".git", ".terraform", ".terragrunt-cache"))
+
+
+class Found(Struct):
+    """`context` is not audited, and still tells who calls whom and which engine is in use.
+
+    It holds what the policy excludes, and the rest of the repository around a subdirectory.
+    """
+
+    directories: list[str] = []
+    context: list[str] = []
+    gaps: list[Gap] = []
+
+
+def walk(disk: Disk, git: GitView, excludes: Callable[[str], bool]) -> Found:
+    found = Found()
+    ahead = [(".", excludes("."))]
+    while ahead:
+        directory, excluded = ahead.pop()
+        try:
+            listing = disk.listing(directory)
+        except OSError as error:
+            if not excluded:
+                found.gaps.append(Gap(directory, unreadable(error)))
+            continue
+        if ".git" in listing.directories or ".git" in listing.files:
+            git.enter(directory)
+        if any(map(_marks_directory, listing.files)):
+            (found.context if excluded else found.directories).append(directory)
+        for name in listing.directories:
+            child = join(directory, name)
+            if name not in _SKIPPED and not git.ignores_directory(child):
+                ahead.append((child, excluded or excludes(child)))
+    if git.top:
+        marked = (path.rpartition("/") for path in git.tracked_elsewhere())
+        outside = {directory for directory, _, name in marked if _marks_directory(name)}
+        found.context += (disk.relative(posixpath.join(git.top, path)) for path in outside)
+    found.directories.sort()
+    found.context.sort()
+    return found
+
+
+def _marks_directory(name: str) -> bool:
+    return names.is_config(name) or name == LOCK_FILE

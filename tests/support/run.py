@@ -1,0 +1,41 @@
+"""pinman as its users run it."""
+
+import json
+
+from click.testing import CliRunner
+
+from pinman.cli.app import app
+
+
+def pinman(*arguments):
+    """Run the command in this process. The result has `exit_code`, `stdout` and `stderr`."""
+    return CliRunner().invoke(app, [str(each) for each in arguments], catch_exceptions=False)
+
+
+class Audited:
+    """A JSON report, with shortcuts."""
+
+    def __init__(self, document):
+        self.document = document
+        self.complete = document["complete"]
+        self.directories = {each["path"]: each for each in document["directories"]}
+        self.rules = {finding["rule"] for finding in document["findings"]}
+
+    def findings(self, rule):
+        return [finding for finding in self.document["findings"] if finding["rule"] == rule]
+
+    def providers(self, root="."):
+        """By address, less a default host where that is the root's own."""
+        host = {"terraform": "registry.terraform.io/", "opentofu": "registry.opentofu.org/"}
+        directory = self.directories[root]
+        own = host[directory["engine"]]
+        return {each["address"].removeprefix(own): each for each in directory["providers"]}
+
+    def selected(self, root="."):
+        return {name: each["selected"] for name, each in self.providers(root).items()}
+
+
+def report(path, *flags, exit_code=0):
+    result = pinman("report", path, "--format", "json", *flags)
+    assert result.exit_code == exit_code, result.stderr
+    return Audited(json.loads(result.stdout))
