@@ -167,8 +167,13 @@ class ExpressionParser(Cursor):
         return Node("tuple", start, self.offset, tuple(parts))
 
     def _object(self, start: int) -> Node:
-        parts = []
-        while not self.take("}"):
+        parts: list[Node] = []
+        while True:
+            while pair := self.skim and patterns.SIMPLE_PAIR.match(self.text, self.offset):
+                parts += (Node("skimmed", *pair.span(1)), Node("skimmed", *pair.span(2)))
+                self.offset = pair.end()
+            if self.take("}"):
+                break
             self.offset = self.skip(True)
             parts.append(self.expression(False))
             if not self.take(":", False):

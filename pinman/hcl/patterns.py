@@ -46,9 +46,9 @@ _STRING = rf'" {_PLAIN}*+ ' + many(rf"\$\{{ {_PATH} \}} {_PLAIN}*+") + '"'
 _SCALAR = rf"(?: {_STRING} | {_PATH} | [0-9]++ )"
 _BLANK = r"[ \t\n]*+" + many(r"(?: \r\n | \# [^\n]*+ ) [ \t\n]*+")
 _LIST = rf"\[ {_BLANK} (?!for\b)" + many(rf"{_SCALAR} {_BLANK} (?: , {_BLANK} | (?=\]) )") + r"\]"
-_PAIR = (
-    rf'(?: {_NAME} | "{_PLAIN}*+" ) [ \t]*+ [=:] [ \t]*+ {_SCALAR} [ \t]*+ (?: , | (?=[\r\n\#}}]) )'
-)
+_KEY = rf'(?: {_NAME} | "{_PLAIN}*+" )'
+_PAIR_END = r"[ \t]*+ (?: , | (?= \r?\n | [\#}] ) )"
+_PAIR = rf"{_KEY} [ \t]*+ [=:] [ \t]*+ {_SCALAR} {_PAIR_END}"
 _OBJECT = rf"\{{ {_BLANK} (?!for\b)" + many(f"{_PAIR} {_BLANK}") + r"\}"
 _SIMPLE = rf"(?: {_SCALAR} | {_LIST} | {_OBJECT} )"
 
@@ -63,6 +63,7 @@ ITEM = pattern(rf"""
 """)
 SIMPLE_VALUE = pattern(rf"{_SCALAR} (?= [ \t]*+ [,)\]}}] | (?P<newline> \n ) )")
 """A value inside an expression, where what follows shows that it is the whole value."""
+SIMPLE_PAIR = pattern(rf"{_BLANK} ({_KEY}) [ \t]*+ [=:] [ \t]*+ ({_SCALAR} | {_LIST}) {_PAIR_END}")
 PLAIN_STRING = pattern(rf'"({_PLAIN}*+)"')
 
 

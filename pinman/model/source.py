@@ -154,6 +154,7 @@ def _clean_subdir(subdir: str, text: str) -> str:
     return "" if clean == "." else clean
 
 
+@cache
 def _bare(url: str) -> str:
     parts = urlsplit(_BARE_LOGIN.sub("", url))
     return (parts.hostname or "") + parts.path.rstrip("/")

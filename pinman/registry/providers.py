@@ -64,14 +64,17 @@ class Providers:
             if not reply:
                 return NotFound(f"{address.host} has no provider {path}")
             listed = reply.json(_Versions)
-            return Releases(tuple(map(_release, listed.versions or ())), listed.warnings or ())
+            rows = listed.versions or ()
+            # Some registries never list platforms. In one that does, none means none.
+            named = any(row.platforms is not None for row in rows)
+            return Releases(tuple(_release(row, named) for row in rows), listed.warnings or ())
 
         return self._discovery.ask(Releases, address.host, "providers", path, question)
 
 
-def _release(row: _Version) -> Release:
+def _release(row: _Version, named: bool) -> Release:
     platforms = sorted({f"{platform.os}_{platform.arch}" for platform in row.platforms or ()})
-    return Release(row.version, tuple(platforms) or None, row.protocols or ())
+    return Release(row.version, tuple(platforms) if named else None, row.protocols or ())
 
 
 def _pool(answers: list[Releases | NotFound]) -> Releases | None:

@@ -21,7 +21,7 @@ def check(context: Context) -> Iterator[Finding]:
         for pin in pins or module.required_versions:
             outside = list(_outside(context, pin))
             name = pin.address.name if pin.address else "required_version"
-            message = f"nothing loads {orphan.path}, so {name} {pin.constraint} binds no root"
+            message = f"{name} {pin.constraint} binds no root, as nothing loads this file"
             if outside:
                 message += f"; {len(outside):,} select{'s' * (len(outside) == 1)} outside it"
             roots = tuple(root.path for root, _ in outside)

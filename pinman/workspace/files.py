@@ -13,6 +13,8 @@ from pinman.model.answers import Package
 
 MAX_FILE_SIZE = 16 * 2**20
 MAX_LINKS = 40
+# Without blocking, since a symlink may lead to a pipe that nobody writes to.
+_READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 class Listing(Struct):
@@ -73,22 +75,20 @@ class Disk:
         return self._listings[directory]
 
     def read(self, path: str) -> bytes:
-        with open(self._prefix + path, "rb", buffering=0, opener=_open_without_waiting) as file:
-            size = os.fstat(file.fileno()).st_size
+        descriptor = os.open(self._prefix + path, _READ)
+        try:
+            size = os.fstat(descriptor).st_size
             if size > MAX_FILE_SIZE:
                 raise OSError(errno.EFBIG, f"larger than the limit of {MAX_FILE_SIZE >> 20} MB")
-            return file.read(size) or b""
+            return os.read(descriptor, size)
+        finally:
+            os.close(descriptor)
 
     def real(self, path: str) -> str:
         return self.relative(os.path.realpath(self._prefix + path))
 
     def relative(self, path: str | Path) -> str:
         return os.path.relpath(path, self.base).replace(os.sep, "/")
-
-
-def _open_without_waiting(path: str, flags: int) -> int:
-    """A symlink may lead to a pipe that nobody writes to."""
-    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
 
 
 class PackageFiles:

@@ -23,8 +23,9 @@ class GitView:
         self._disk = disk
         self.top = find_top(disk.base)
         outer = Repository(self.top or disk.base)
+        self.prefix = disk.base.relative_to(outer.top).as_posix()
         # Each directory's repository, and its path in that repository.
-        self._owners = {".": (outer, disk.base.relative_to(outer.top).as_posix())}
+        self._owners = {".": (outer, self.prefix)}
         self._failed: dict[Repository, Gap] = {}
 
     @property

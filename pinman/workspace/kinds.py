@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from pinman import hcl
 from pinman.model.config import LOCK_FILE, Module
 from pinman.model.directory import Kind
 from pinman.workspace.callers import Callers
@@ -18,6 +19,8 @@ _DECLARES_ONLY = frozenset(
 _MANAGES = frozenset(("resource", "data", "module", "ephemeral", "import"))
 _TRIALS = frozenset(("example", "examples", "test", "tests"))
 _USAGE = re.compile(r'module "[^"\n]*+" \{[^}]{0,2000}?\bsource\s*+=\s*+"(?P<source>[^"?\n]*+)')
+_USED = re.compile(r"^  [\w-]++ *+= *+var\.([\w-]++)", re.MULTILINE)
+_DECLARED = re.compile(r'\bvariable[ \t]++"?([\w-]++)')
 
 
 def surely_root(disk: Disk, module: Module) -> str | None:
@@ -32,8 +35,10 @@ def surely_root(disk: Disk, module: Module) -> str | None:
 
 
 class Classifier:
-    def __init__(self, disk: Disk, callers: Callers) -> None:
-        self._disk, self._callers = disk, callers
+    """`prefix` is the estate's path in its repository."""
+
+    def __init__(self, disk: Disk, callers: Callers, prefix: str) -> None:
+        self._disk, self._callers, self._prefix = disk, callers, prefix
 
     def classify(self, modules: list[Module]) -> dict[str, Verdict]:
         plain = {module.path: self._plain(module) for module in modules}
@@ -107,6 +112,8 @@ class Classifier:
             return Kind.ROOT, "has a .tfvars file"
         if published := self._published(module):
             return published
+        if name := self._undeclared(module):
+            return Kind.MODULE, f"is a fragment: it uses var.{name} and does not declare it"
         if module.path in self._callers.calls and _TRIALS.intersection(folders):
             return Kind.ROOT, "is an example or test that calls a local module"
         if "modules" in folders[:-1]:
@@ -120,7 +127,14 @@ class Classifier:
         return Kind.ROOT, "needs no inputs, and nothing calls it"
 
     def _folders(self, module: Module) -> list[str]:
-        return module.path.split("/")
+        return posixpath.normpath(f"{self._prefix}/{module.path}").split("/")
+
+    def _undeclared(self, module: Module) -> str | None:
+        """A variable that it uses and does not declare: its files are pasted into other roots."""
+        if module.hides_settings or any(file.endswith(".json") for file in module.files):
+            return None
+        text = "\n".join(hcl.decode(self._disk.read(file)) for file in module.files)
+        return min(set(_USED.findall(text)) - set(_DECLARED.findall(text)), default=None)
 
     def _published(self, module: Module) -> Verdict | None:
         """Whether its README shows a call of this very directory."""

@@ -2,7 +2,6 @@
 
 import errno
 from collections.abc import Callable, Iterator
-from hashlib import blake2b
 
 from pinman import hcl
 from pinman.model.answers import Cause, Unknown
@@ -63,7 +62,7 @@ class Loader:
             else:
                 builder.leave_unread(file, unreadable(error))
             return None
-        key = (blake2b(data).digest(), name.endswith(".json"), extract)
+        key = (data, name.endswith(".json"), extract)
         if key not in self._facts:
             self._facts[key] = extract(reader.parse_file(name, data))
         return self._facts[key]

@@ -103,7 +103,7 @@ class _Scan:
                 yield self.loader.load(self.disk, path, engine, as_root=True)
 
     def _classify(self, modules: list[Module], callers: Callers) -> dict[str, Verdict]:
-        classifier = Classifier(self.disk, callers)
+        classifier = Classifier(self.disk, callers, self.git.prefix)
         listed = self.policy.roots
         verdicts = classifier.classify(modules) if listed is None else {}
         for module in modules:

@@ -1,0 +1,115 @@
+"""One finding for each cause, which says what is known and what is not."""
+
+import pytest
+
+from tests.support.files import write
+from tests.support.hcl import BACKEND, call, lock, requires
+from tests.support.run import report
+
+LOCK = ".terraform.lock.hcl"
+TOFU = '[workspace]\nengine = "opentofu"\n'
+
+
+@pytest.fixture(autouse=True)
+def releases(registry):
+    registry.spec["providers"] = {
+        "hashicorp/aws": ["5.1.0", "5.2.0", "6.0.0", "7.0.0-rc1"],
+        "acme/dns": ["1.0.0", "1.1.0"],
+    }
+
+
+def test_a_conflict_names_the_smallest_set_and_is_not_also_a_stale_lock(tmp_path):
+    files = {
+        "main.tf": BACKEND + requires(aws=">= 5.0") + call("./a", name="a") + call("./b", name="b"),
+        "a/main.tf": requires(aws="~> 5.0"),
+        "b/main.tf": requires(aws="~> 6.0"),
+        LOCK: lock("hashicorp/aws", "5.1.0"),
+    }
+    audited = report(write(tmp_path, files))
+    assert audited.rules == {"constraint-conflict"}
+    [finding] = audited.findings("constraint-conflict")
+    assert [note["file"] for note in finding["related"]] == ["a/main.tf", "b/main.tf"]
+    assert audited.selected() == {"hashicorp/aws": None}
+    assert audited.complete
+
+
+def test_a_conflict_says_when_only_pre_releases_would_fit(tmp_path):
+    audited = report(write(tmp_path, {"main.tf": BACKEND + requires(aws="~> 7")}))
+    assert "only pre-releases would fit" in audited.findings("constraint-conflict")[0]["message"]
+
+
+def test_a_newest_release_with_no_packages_fails_init(tmp_path, registry):
+    registry.spec["platforms_for"] = {"hashicorp/aws@5.2.0": []}
+    audited = report(write(tmp_path, {"main.tf": BACKEND + requires(aws="~> 5.0")}))
+    assert audited.selected() == {"hashicorp/aws": None}
+    assert "5.2.0 has no package" in audited.findings("constraint-conflict")[0]["message"]
+
+
+def test_a_missing_source_is_not_also_unpinned_conflicting_or_unlocked(tmp_path):
+    root = BACKEND + requires(dns=("acme/dns", "~> 1.0")) + call("../m")
+    files = {"m/main.tf": 'resource "dns_a" "b" {}\n', "a/main.tf": root, "b/main.tf": root}
+    files |= {f"{name}/{LOCK}": lock("acme/dns", "1.0.0", "~> 1.0") for name in "ab"}
+    [finding] = report(write(tmp_path, files)).document["findings"]
+    assert (finding["rule"], finding["roots"], finding["fix"]) == (
+        "missing-source",
+        ["a", "b"],
+        "neutral",
+    )
+
+
+def test_terraforms_lock_under_opentofu_is_one_finding_that_names_what_would_move(tmp_path):
+    files = {
+        "pinman.toml": TOFU,
+        "main.tf": BACKEND + requires(aws="~> 5.0", dns=("acme/dns", "~> 1.0")),
+        LOCK: lock("hashicorp/aws", "5.1.0", "~> 5.0") + lock("acme/dns", "1.0.0", "~> 1.0"),
+    }
+    audited = report(write(tmp_path, files))
+    [finding] = audited.document["findings"]
+    assert finding["message"].endswith("init would choose acme/dns afresh")
+    assert (audited.selected()["hashicorp/aws"], audited.selected()["acme/dns"]) == (
+        "5.1.0",
+        "1.1.0",
+    )
+
+
+def test_damage_that_may_hide_a_pin_silences_claims_of_absence(tmp_path):
+    resource = 'resource "aws_a" "b" {}\n'
+    files = {
+        "hidden/main.tf": 'terraform { required_providers { aws = "~> 5.0" } }\n' + resource,
+        "plain/main.tf": 'variable "a" { b = 1 default = 2 }\nprovider "aws" {}\n',
+    }
+    audited = report(write(tmp_path, files))
+    assert not audited.complete
+    for rule in ("unpinned-provider", "missing-required-version"):
+        assert [finding["roots"] for finding in audited.findings(rule)] == [["plain"]]
+
+
+def test_with_a_module_unread_only_a_lock_gives_the_version(tmp_path):
+    root = BACKEND + requires(aws=">= 5.0") + call("s3::https://s3.amazonaws.com/b/m.zip")
+    files = {"a/main.tf": root, "b/main.tf": root, f"b/{LOCK}": lock("hashicorp/aws", "5.1.0")}
+    audited = report(write(tmp_path, files))
+    assert [audited.selected(name)["hashicorp/aws"] for name in "ab"] == [None, "5.1.0"]
+    assert "s3" in audited.providers("a")["hashicorp/aws"]["unresolved"]
+    assert all("in what could be read" in f["message"] for f in audited.findings("floor-only"))
+    assert "lock-constraints" not in audited.rules
+    assert not audited.complete
+
+
+def test_an_orphan_names_the_roots_that_select_outside_it(tmp_path):
+    files = {
+        "shared/versions.tf": requires(aws="~> 5.0"),
+        "in/main.tf": BACKEND + requires(aws="5.1.0"),
+        "out/main.tf": BACKEND + requires(aws="~> 6.0"),
+    }
+    for flags in ([], ["--offline", "--no-cache"]):
+        [finding] = report(write(tmp_path, files), *flags).findings("orphan-versions")
+        assert finding["roots"] == ["out"]
+
+
+def test_the_policy_sets_how_many_platforms_a_lock_needs(tmp_path):
+    files = {
+        "pinman.toml": '[lock]\nplatforms = ["linux_amd64", "darwin_arm64"]\n',
+        "main.tf": BACKEND + requires(aws="~> 5.0"),
+        LOCK: lock("hashicorp/aws", "5.1.0", "~> 5.0"),
+    }
+    assert report(write(tmp_path, files)).rules == {"lock-platforms"}

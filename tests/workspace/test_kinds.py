@@ -1,0 +1,160 @@
+import pytest
+
+from tests.support.files import commit, write
+from tests.support.hcl import BACKEND, call, lock, requires
+from tests.support.run import report
+
+LOCK = {"d/.terraform.lock.hcl": lock("hashicorp/aws", "5.0.0")}
+RESOURCE = 'resource "aws_a" "b" {}\n'
+PROVIDER = 'provider "aws" {\n  region = "x"\n}\n'
+INPUT = 'variable "name" {}\n'
+OUTPUT = 'output "id" { value = 1 }\n'
+README = '```hcl\nmodule "x" {\n  source = "git::https://h.example/r.git//d?ref=v1"\n}\n```\n'
+
+CASES = {
+    "backend, though called": ({"d/a.tf": BACKEND, "e/a.tf": call("../d")}, "root", "backend"),
+    "cloud": ({"d/a.tf": "terraform {\n  cloud {}\n}\n"}, "root", "cloud"),
+    "called, though locked": (
+        {"d/a.tf": PROVIDER, "e/a.tf": call("../d"), **LOCK},
+        "module",
+        "called by e",
+    ),
+    "called through a local": (
+        {"d/a.tf": PROVIDER, "e/a.tf": call("../${local.n}") + 'locals { n = "d" }\n'},
+        "module",
+        "called by e",
+    ),
+    "called by a test": (
+        {
+            "d/a.tf": PROVIDER,
+            "a.tf": BACKEND,
+            "a.tftest.hcl": 'run "r" {\n  module { source = "./d" }\n}\n',
+        },
+        "module",
+        "tests of .",
+    ),
+    "lock": ({"d/a.tf": INPUT + RESOURCE, **LOCK}, "root", "lock"),
+    "lock alone": ({"e/a.tf": BACKEND, **LOCK}, "orphan", "no configuration"),
+    "versions alone": ({"d/a.tf": requires(aws="~> 5.0") + INPUT}, "orphan", "nothing loads"),
+    "versions with an interface": (
+        {"d/a.tf": requires(aws=">= 5") + INPUT + OUTPUT},
+        "module",
+        "published",
+    ),
+    "provider block": ({"d/a.tf": PROVIDER + INPUT}, "root", "provider block"),
+    "provider block, published": (
+        {"d/a.tf": PROVIDER + INPUT, "d/README.md": README},
+        "module",
+        "README",
+    ),
+    "proxy provider block": (
+        {"d/a.tf": 'provider "aws" { alias = "x" }\n' + INPUT},
+        "module",
+        "required inputs",
+    ),
+    "tfvars": ({"d/a.tf": INPUT + RESOURCE, "d/prod.tfvars": ""}, "root", "tfvars"),
+    "required inputs": ({"d/a.tf": INPUT + RESOURCE}, "module", "required inputs"),
+    "beside roots": ({"d/a.tf": INPUT + RESOURCE, "e/a.tf": BACKEND}, "root", "beside roots"),
+    "fragment": ({"d/a.tf": 'resource "aws_a" "b" {\n  c = var.d\n}\n'}, "module", "fragment"),
+    "self-contained": ({"d/a.tf": RESOURCE}, "root", "needs no inputs"),
+    "listed": ({"d/a.tf": INPUT, "pinman.toml": '[workspace]\nroots = ["d"]\n'}, "root", "policy"),
+    "not listed": (
+        {
+            "d/a.tf": BACKEND + RESOURCE,
+            "e/a.tf": INPUT,
+            "pinman.toml": '[workspace]\nroots = ["e"]\n',
+        },
+        "module",
+        "policy",
+    ),
+    "caller excluded": (
+        {
+            "d/a.tf": PROVIDER,
+            "e/a.tf": call("../d"),
+            "pinman.toml": '[workspace]\nexclude = ["e/**"]\n',
+        },
+        "module",
+        "called by e",
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "kind", "reason"), CASES.values(), ids=CASES)
+def test_kind_and_reason(tmp_path, files, kind, reason):
+    found = report(write(tmp_path, files), "--offline").directories["d"]
+    assert found["kind"] == kind
+    assert reason in found["reason"]
+
+
+def test_a_folder_named_modules_does_not_decide_alone(tmp_path):
+    files = {"modules/vpc/a.tf": PROVIDER + INPUT, "modules/tags/a.tf": RESOURCE}
+    found = report(write(tmp_path, files), "--offline").directories
+    assert (found["modules/vpc"]["kind"], found["modules/tags"]["kind"]) == ("root", "module")
+
+
+def test_a_file_that_is_symlinked_into_roots_is_loaded_and_is_one_cause(tmp_path):
+    write(tmp_path, {"shared/v.tf": requires(aws=">= 5"), "a/m.tf": BACKEND, "b/m.tf": BACKEND})
+    for root in "ab":
+        (tmp_path / root / "v.tf").symlink_to("../shared/v.tf")
+    audited = report(tmp_path, "--offline")
+    assert audited.directories["shared"]["kind"] == "module"
+    [finding] = audited.findings("floor-only")
+    assert (finding["file"], finding["roots"]) == ("shared/v.tf", ["a", "b"])
+
+
+def test_a_subdirectory_knows_its_callers_and_engine_from_the_repository(tmp_path):
+    files = {
+        "lib/d/a.tf": PROVIDER,
+        "lib/r/a.tf": BACKEND,
+        "envs/a.tofu": BACKEND + call("../lib/d"),
+    }
+    commit(write(tmp_path, files))
+    found = report(tmp_path / "lib", "--offline").directories
+    assert (found["d"]["reason"], found["r"]["engine"]) == ("is called by ../envs", "opentofu")
+
+
+TOFU_LOCK = lock("hashicorp/aws", "5.0.0", host="registry.opentofu.org")
+ENGINES = {
+    "nothing": ({}, "terraform", None),
+    "policy over lock": (
+        {"pinman.toml": '[workspace]\nengine = "opentofu"\n', **LOCK},
+        "opentofu",
+        None,
+    ),
+    "lock over .tofu": ({"d/b.tofu": "", **LOCK}, "terraform", None),
+    "lock": ({"d/.terraform.lock.hcl": TOFU_LOCK}, "opentofu", None),
+    ".tofu over version file": (
+        {"d/b.tofu": "", ".terraform-version": "1.5.7\n"},
+        "opentofu",
+        None,
+    ),
+    "version file": ({".opentofu-version": "\ufeff1.8.3\r\n"}, "opentofu", "1.8.3"),
+    "nearest version file": (
+        {".opentofu-version": "1.8.3", "d/.terraform-version": "v1.5.7"},
+        "terraform",
+        "1.5.7",
+    ),
+    ".tool-versions": (
+        {".tool-versions": "terraform-docs 1\nopentofu\t1.9.0 # x\n"},
+        "opentofu",
+        "1.9.0",
+    ),
+    "the rest": ({"e/a.tofu": BACKEND}, "opentofu", None),
+}
+
+
+@pytest.mark.parametrize(("files", "engine", "pinned"), ENGINES.values(), ids=ENGINES)
+def test_engine_of_a_root(tmp_path, files, engine, pinned):
+    found = report(write(tmp_path, {"d/a.tf": BACKEND, **files}), "--offline").directories["d"]
+    assert (found["engine"], found["engine_version"]["pinned"]) == (engine, pinned)
+
+
+def test_one_estate_can_mix_engines_and_their_registries_count_as_one(tmp_path):
+    files = {
+        "a/m.tofu": BACKEND + requires(aws="~> 5.0"),
+        "b/m.tf": BACKEND + requires(aws="~> 6.0"),
+        "b/.terraform-version": "1.9.0",
+    }
+    audited = report(write(tmp_path, files), "--offline")
+    assert [audited.directories[root]["engine"] for root in "ab"] == ["opentofu", "terraform"]
+    assert [finding["roots"] for finding in audited.findings("major-split")] == [["a", "b"]]
