@@ -43,14 +43,25 @@ class Update(Struct, frozen=True):
     line: int = 0
 
 
+class Trigger(StrEnum):
+    """What a configuration must hold for a bad release to do harm."""
+
+    LOST_DESTROY = "create-before-destroy-with-depends-on"
+
+
 class Advisory(Struct, frozen=True):
-    """Releases to avoid. `subject` is an engine exactly when `kind` is ENGINE."""
+    """Releases to avoid. `subject` is an engine exactly when `kind` is ENGINE.
+
+    One that ships with pinman has a `source`, and no `line`.
+    """
 
     kind: Grammar
     subject: SourcePattern | Engine
     versions: Constraint
     reason: str
     line: int
+    source: str = ""
+    trigger: Trigger | None = None
 
 
 class Ignore(Struct, frozen=True):

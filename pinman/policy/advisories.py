@@ -1,0 +1,73 @@
+"""Releases to avoid: those that pinman ships a warning for, and those that the policy adds."""
+
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from pinman.model.address import ProviderAddress
+from pinman.model.engine import Engine
+from pinman.model.source import RemoteSource
+from pinman.policy.settings import Advisory, Policy, Trigger
+from pinman.policy.sources import SourcePattern
+from pinman.versions import Grammar, Version, parse_constraint
+
+Subject = ProviderAddress | RemoteSource | Engine
+
+
+class _Entry(msgspec.Struct, forbid_unknown_fields=True):
+    kind: Grammar
+    subject: str
+    versions: list[str]
+    reason: str
+    source: str
+    trigger: Trigger | None = None
+
+
+class _Shipped(msgspec.Struct):
+    format: Literal[1]
+    advisories: list[_Entry]
+
+
+def advisories_on(policy: Policy, subject: Subject) -> tuple[Advisory, ...]:
+    """All that name `subject`, whatever the version. The policy's come first."""
+    return _naming(policy.advisories, subject)
+
+
+def advisories_for(policy: Policy, subject: Subject, version: Version) -> tuple[Advisory, ...]:
+    """Why this version is to be avoided; empty if nothing says so."""
+    return tuple(each for each in advisories_on(policy, subject) if _covers(each, version))
+
+
+def _covers(advisory: Advisory, version: Version) -> bool:
+    # Not `admits`: a range never selects a pre-release, yet one inside a bad range is bad too.
+    versions = advisory.versions
+    return all(term.holds(version, versions.grammar) for term in versions.terms)
+
+
+@cache
+def _naming(own: tuple[Advisory, ...], subject: Subject) -> tuple[Advisory, ...]:
+    return tuple(each for each in (*own, *shipped_advisories()) if _names(each, subject))
+
+
+def _names(advisory: Advisory, subject: Subject) -> bool:
+    if isinstance(subject, Engine) or isinstance(advisory.subject, Engine):
+        return advisory.subject is subject
+    kind = Grammar.PROVIDER if isinstance(subject, ProviderAddress) else Grammar.MODULE
+    return advisory.kind is kind and advisory.subject.matches(subject)
+
+
+@cache
+def shipped_advisories() -> tuple[Advisory, ...]:
+    data = (Path(__file__).parents[1] / "data" / "advisories.json").read_bytes()
+    entries = msgspec.json.decode(data, type=_Shipped).advisories
+    return tuple(_advisory(entry, versions) for entry in entries for versions in entry.versions)
+
+
+def _advisory(entry: _Entry, versions: str) -> Advisory:
+    is_engine = entry.kind is Grammar.ENGINE
+    subject = Engine(entry.subject) if is_engine else SourcePattern(entry.subject)
+    # The modules' grammar is the engine's, except that it can name a pre-release.
+    constraint = parse_constraint(versions, Grammar.MODULE if is_engine else entry.kind)
+    return Advisory(entry.kind, subject, constraint, entry.reason, 0, entry.source, entry.trigger)
