@@ -45,6 +45,30 @@ class Package(Struct, frozen=True, omit_defaults=True, tag="package"):
     subdir: str = ""
 
 
+class Trust(StrEnum):
+    """What stands behind a package's hashes."""
+
+    SIGNED = "signed"
+    EXPIRED = "expired"  # signed, and the key or the signature has since expired
+    UNSIGNED = "unsigned"  # the registry has no key for it
+    MIRROR = "mirror"  # mirrors carry no signatures
+
+
+class Hashes(Struct, frozen=True, omit_defaults=True, tag="hashes"):
+    """One provider release on one platform. An unpacked package has no `zh`.
+
+    `listed` is what else its origin puts in a lock. `reported` means that nothing was downloaded:
+    `h1` is the registry's word, and `listed` has that of every other platform too.
+    """
+
+    h1: str
+    trust: Trust
+    zh: str = ""
+    listed: tuple[str, ...] = ()
+    key: str = ""
+    reported: bool = False
+
+
 class NotFound(Struct, frozen=True, tag="not-found"):
     """The thing does not exist. That is an answer, and `init` would get the same one."""
 
@@ -57,6 +81,7 @@ class Cause(StrEnum):
     OFFLINE = "offline"  # we were told not to ask
     FAILED = "failed"  # we asked or tried to read, and could not have it
     UNSUPPORTED = "unsupported"  # it can never be read from the files
+    UNTRUSTED = "untrusted"  # a provider package failed a check of its hashes or signature
 
 
 class Unknown(Struct, frozen=True):

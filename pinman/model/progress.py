@@ -1,6 +1,7 @@
 """How long steps show that they are moving."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol, TypeVar
 
 T = TypeVar("T")
@@ -12,3 +13,14 @@ class Progress(Protocol):
 
 def silent(items: Iterable[T], label: str, total: int, /) -> Iterable[T]:
     return items
+
+
+Watch = Callable[[int, int | None], None]
+"""Is told how many bytes of a download have come, and how many will."""
+
+Meter = Callable[[str], AbstractContextManager[Watch]]
+"""Gives the watch for one named download. Many threads call it at once."""
+
+
+def unmetered(label: str) -> AbstractContextManager[Watch]:
+    return nullcontext(lambda done, total: None)

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import msgspec
 
-from pinman.model.answers import Cause, NotFound, Package, Refs, Releases
+from pinman.model.answers import Cause, Hashes, NotFound, Package, Refs, Releases
 from pinman.registry.trouble import NoAnswer
 
 T = TypeVar("T", Releases, Refs, Package)
@@ -23,7 +23,7 @@ NOT_FOUND_SECONDS = 300
 class _Entry(msgspec.Struct, frozen=True):
     stored: float
     with_token: bool
-    answer: Releases | Refs | Package | NotFound
+    answer: Releases | Refs | Package | Hashes | NotFound
 
 
 def cache_directory() -> Path:
@@ -49,7 +49,7 @@ class Cache:
         with_token: bool = False,
     ) -> T | NotFound:
         """The stored answer while it is good, else what `fetch` gives."""
-        name = hashlib.sha256(ascii(key).encode()).hexdigest() + ".json"
+        name = _name(key)
         entry = self._read(name)
         if (
             entry
@@ -61,6 +61,23 @@ class Cache:
             raise NoAnswer(NOT_CACHED, Cause.OFFLINE)
         answer = fetch()
         self._write(name, _Entry(time.time(), with_token, answer))
+        return answer
+
+    def renew(
+        self, key: tuple[str, ...], fetch: Callable[[Hashes | None], Hashes | NotFound]
+    ) -> Hashes | NotFound:
+        """Online, `fetch` is always called, to hold what is published against what was stored."""
+        entry = self._read(_name(key))
+        stored = entry.answer if entry and isinstance(entry.answer, Hashes | NotFound) else None
+        if self._offline:
+            if not stored:
+                raise NoAnswer(NOT_CACHED, Cause.OFFLINE)
+            return stored
+        known = stored if isinstance(stored, Hashes) else None
+        answer = fetch(known)
+        # Hashes outlive their package, so that it cannot come back as another.
+        if answer != stored and not (known and isinstance(answer, NotFound)):
+            self._write(_name(key), _Entry(time.time(), False, answer))
         return answer
 
     def _read(self, name: str) -> _Entry | None:
@@ -86,6 +103,10 @@ class Cache:
                 os.replace(draft, self._directory / name)
             finally:
                 Path(draft).unlink(missing_ok=True)
+
+
+def _name(key: tuple[str, ...]) -> str:
+    return hashlib.sha256(ascii(key).encode()).hexdigest() + ".json"
 
 
 def _is_good(entry: _Entry, lasting: bool, with_token: bool) -> bool:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import Self, TypeVar, cast
+from typing import TYPE_CHECKING, Self, TypeVar, cast
 
 from pinman.model.address import ProviderAddress
-from pinman.model.answers import Cause, NotFound, Package, Refs, Releases, Unknown
+from pinman.model.answers import Cause, Hashes, NotFound, Package, Refs, Releases, Unknown
+from pinman.model.progress import Meter, unmetered
 from pinman.model.source import GitSource, HttpSource, RegistrySource
 from pinman.registry.access import Access
 from pinman.registry.cache import Cache, cache_directory
@@ -17,6 +18,10 @@ from pinman.registry.providers import Providers
 from pinman.registry.repositories import Repositories
 from pinman.registry.snapshot import Answer, Section, read_snapshot, url_name, write_snapshot
 from pinman.registry.trouble import NoAnswer
+from pinman.versions import Version
+
+if TYPE_CHECKING:
+    from pinman.registry.hashes import PackageHashes
 
 A = TypeVar("A", bound=Answer)
 
@@ -37,7 +42,8 @@ class Catalog:
         self._once: Once[Answer] = Once()
         self._given: dict[Hashable, tuple[Section, str, Answer]] = {}
         self._access = Access(Cache(cache_directory() if use_cache else None, offline=offline))
-        discovery = Discovery(self._access)
+        self._discovery = discovery = Discovery(self._access)
+        self._hashes: Once[PackageHashes] = Once()
         self._providers = Providers(self._access, discovery)
         self._repositories = Repositories(self._access)
         self._downloads = Downloads(self._access, self._repositories)
@@ -52,6 +58,18 @@ class Catalog:
     def provider(self, address: ProviderAddress) -> Releases | NotFound | Unknown:
         """The releases that `init` could choose from, pooled over mirrors and the registry."""
         return self._ask("providers", str(address), lambda: self._providers.releases(address))
+
+    def hashes(
+        self, address: ProviderAddress, version: Version, platform: str, meter: Meter = unmetered
+    ) -> Hashes | NotFound | Unknown:
+        """One package's hashes, verified. This alone may download a provider."""
+
+        def find() -> Hashes | NotFound:
+            with meter(f"{address.name} {version} {platform}") as watch:
+                source = self._hashes.get(None, self._open_hashes)
+                return source.hashes(address, version, platform, watch)
+
+        return self._ask("hashes", f"{address}@{version}/{platform}", find)
 
     def module(self, source: RegistrySource) -> Releases | NotFound | Unknown:
         name = f"{source.host}/{source.path}"
@@ -76,6 +94,11 @@ class Catalog:
     def snapshot(self) -> bytes:
         """Every answer given so far, in the form that `snapshot=` reads."""
         return write_snapshot(self._given.copy().values())
+
+    def _open_hashes(self) -> "PackageHashes":
+        from pinman.registry.hashes import PackageHashes  # an audit needs none of it
+
+        return PackageHashes(self._access, self._discovery, self._providers)
 
     def _ask(
         self, section: Section, name: str, find: Callable[[], A], url: str = ""

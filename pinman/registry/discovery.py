@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 from urllib.parse import urljoin, urlsplit
 
-from pinman.model.answers import NotFound, Package, Releases
+from pinman.model.answers import Hashes, NotFound, Package, Releases
 from pinman.registry.access import Access
 from pinman.registry.once import Once
 from pinman.registry.trouble import NoAnswer
@@ -41,17 +41,31 @@ class Discovery:
 
         def fetch() -> T | NotFound:
             service = self._service(host, protocol)
-            if not service:
-                return NotFound(f"{host} has no registry for {protocol}")
-            return question(service)
+            return question(service) if service else _no_registry(host, protocol)
 
-        config = self._access.config
-        override = config.services(host)
-        # The key says where the host leads, and can be made without the network.
-        route = "discovery" if override is None else override.get(f"{protocol}.v1", "")
-        key = (protocol, host, route, subject)
-        with_token = config.token(host) is not None
+        key = self._key(host, protocol, subject)
+        with_token = self._access.config.token(host) is not None
         return self._access.cache.get(kind, key, fetch, lasting=lasting, with_token=with_token)
+
+    def ask_again(
+        self,
+        host: str,
+        subject: str,
+        question: Callable[[Service, Hashes | None], Hashes | NotFound],
+    ) -> Hashes | NotFound:
+        """Ask for a package's hashes even if the cache has them. `question` is given those."""
+
+        def fetch(known: Hashes | None) -> Hashes | NotFound:
+            service = self._service(host, "providers")
+            return question(service, known) if service else _no_registry(host, "providers")
+
+        return self._access.cache.renew(self._key(host, "providers", subject), fetch)
+
+    def _key(self, host: str, protocol: Protocol, subject: str) -> tuple[str, ...]:
+        """It says where the host leads, and can be made without the network."""
+        override = self._access.config.services(host)
+        route = "discovery" if override is None else override.get(f"{protocol}.v1", "")
+        return protocol, host, route, subject
 
     def _service(self, host: str, protocol: Protocol) -> Service | None:
         home = f"https://{host}/.well-known/terraform.json"
@@ -75,6 +89,10 @@ class Discovery:
     def _discover(self, url: str, token: str | None) -> tuple[str, dict[str, object]]:
         reply = self._access.web.get(url, token)
         return (reply.url, reply.json(dict[str, object])) if reply else (url, {})
+
+
+def _no_registry(host: str, protocol: Protocol) -> NotFound:
+    return NotFound(f"{host} has no registry for {protocol}")
 
 
 def same_origin(first: str, second: str) -> bool:

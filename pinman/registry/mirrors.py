@@ -21,10 +21,16 @@ class _Index(Struct):
     versions: dict[str, object] | None
 
 
-def network_releases(access: Access, base: str, address: ProviderAddress) -> Releases | NotFound:
+def network_document(
+    access: Access, base: str, address: ProviderAddress, name: str
+) -> tuple[str, str | None, str]:
+    """A network mirror's host, its token, and the URL of one of a provider's JSON documents."""
     host = urlsplit(base).netloc.rpartition("@")[2]
-    token = access.config.token(host)
-    url = f"{base.removesuffix('/')}/{address}/index.json"
+    return host, access.config.token(host), f"{base.removesuffix('/')}/{address}/{name}.json"
+
+
+def network_releases(access: Access, base: str, address: ProviderAddress) -> Releases | NotFound:
+    host, token, url = network_document(access, base, address, "index")
 
     def fetch() -> Releases | NotFound:
         reply = access.web.get(url, token)
@@ -37,20 +43,27 @@ def network_releases(access: Access, base: str, address: ProviderAddress) -> Rel
 
 def filesystem_releases(top: Path, address: ProviderAddress) -> Releases | NotFound:
     platforms: dict[Version, set[str]] = {}
-    try:
-        for written, platform in _packages(top, address):
-            if version := parse_version(written, strict=True):
-                platforms.setdefault(version, set()).add(platform)
-    except OSError as error:
-        raise NoAnswer(f"the mirror at {top} cannot be read: {error.strerror}") from None
+    for version, platform in filesystem_packages(top, address):
+        platforms.setdefault(version, set()).add(platform)
     if not platforms:
         return NotFound(f"the filesystem mirror has no provider {address.name}")
     versions = sorted(platforms, key=lambda version: (version.provider_order, version.build))
     return Releases(tuple(Release(str(v), tuple(sorted(platforms[v]))) for v in versions))
 
 
-def _packages(top: Path, address: ProviderAddress) -> Iterator[tuple[str, str]]:
-    """The version and platform of each package, packed or unpacked."""
+def filesystem_packages(top: Path, address: ProviderAddress) -> dict[tuple[Version, str], Path]:
+    """Each package by version and platform. As with the engines, an unpacked one comes first."""
+    found: dict[tuple[Version, str], Path] = {}
+    try:
+        for written, platform, path in _packages(top, address):
+            if version := parse_version(written, strict=True):
+                found.setdefault((version, platform), path)
+    except OSError as error:
+        raise NoAnswer(f"the mirror at {top} cannot be read: {error.strerror}") from None
+    return found
+
+
+def _packages(top: Path, address: ProviderAddress) -> Iterator[tuple[str, str, Path]]:
     directories = [top]
     for name in (address.host, address.namespace, address.type):
         directories = [
@@ -63,11 +76,11 @@ def _packages(top: Path, address: ProviderAddress) -> Iterator[tuple[str, str]]:
         for version in _subdirectories(directory):
             for target in version.iterdir():
                 if _PLATFORM.fullmatch(target.name) and target.is_dir():
-                    yield version.name, target.name
+                    yield version.name, target.name, target
         for file in directory.iterdir():
             packed = _PACKED.fullmatch(file.name.lower())
             if packed and packed[1] == address.type and file.is_file():
-                yield packed[2], packed[3]
+                yield packed[2], packed[3], file
 
 
 def _subdirectories(parent: Path) -> list[Path]:

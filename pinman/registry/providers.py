@@ -9,7 +9,7 @@ from pinman.model.answers import Cause, NotFound, Release, Releases
 from pinman.registry.access import Access
 from pinman.registry.discovery import Discovery, Service
 from pinman.registry.installation import Method
-from pinman.registry.mirrors import filesystem_releases, network_releases
+from pinman.registry.mirrors import filesystem_packages, filesystem_releases, network_releases
 from pinman.registry.trouble import NoAnswer
 
 
@@ -36,15 +36,19 @@ class Providers:
 
     def releases(self, address: ProviderAddress) -> Releases | NotFound:
         """If one method fails there is no answer: it might have held the release to select."""
-        config = self._access.config
-        if config.methods is None:
-            # With no block, a provider that is in a local mirror is not looked up anywhere else.
-            local = _pool([filesystem_releases(path, address) for path in config.implied_mirrors])
-            return local or self._direct(address)
-        answers = [self._by(method, address) for method in config.methods if method.serves(address)]
+        answers = [self._by(method, address) for method in self.methods(address)]
         if not answers:
             return NotFound("no method in provider_installation serves this provider")
         return _pool(answers) or answers[-1]
+
+    def methods(self, address: ProviderAddress) -> list[Method]:
+        """Those that serve the provider, in the order in which the engines try them."""
+        config = self._access.config
+        if config.methods is not None:
+            return [method for method in config.methods if method.serves(address)]
+        # With no block, a provider that is in a local mirror is not looked up anywhere else.
+        local = [path for path in config.implied_mirrors if filesystem_packages(path, address)]
+        return [Method("filesystem_mirror", str(path)) for path in local] or [Method("direct")]
 
     def _by(self, method: Method, address: ProviderAddress) -> Releases | NotFound:
         match method.kind:
@@ -54,7 +58,7 @@ class Providers:
                 return filesystem_releases(Path(method.location), address)
             case "network_mirror":
                 return network_releases(self._access, method.location, address)
-        raise NoAnswer(f"pinman cannot read an {method.kind}", Cause.UNSUPPORTED)
+        raise unsupported(method)
 
     def _direct(self, address: ProviderAddress) -> Releases | NotFound:
         path = f"{address.namespace}/{address.type}"
@@ -70,6 +74,10 @@ class Providers:
             return Releases(tuple(_release(row, named) for row in rows), listed.warnings or ())
 
         return self._discovery.ask(Releases, address.host, "providers", path, question)
+
+
+def unsupported(method: Method) -> NoAnswer:
+    return NoAnswer(f"pinman cannot read an {method.kind}", Cause.UNSUPPORTED)
 
 
 def _release(row: _Version, named: bool) -> Release:

@@ -15,6 +15,7 @@ FIRST_PAUSE = 0.25
 TRIES = 3
 TRIES_WHEN_THROTTLED = 6
 STRIKES = 3
+_STOPPED = "the run was stopped"
 
 
 @dataclass
@@ -46,12 +47,16 @@ class Retrier:
         """Wake every thread that is waiting, and start nothing more."""
         self._stopped.set()
 
+    def check_running(self) -> None:
+        if self._stopped.is_set():
+            raise NoAnswer(_STOPPED)
+
     def run(self, name: str, attempt: Callable[[], T]) -> T:
         host = self._hosts.setdefault(name, _Host())
         tries, pause = 0, 0.0
         while True:
             if not host.given_up and self._wait(max(pause, host.not_before - time.monotonic())):
-                raise NoAnswer("the run was stopped")
+                raise NoAnswer(_STOPPED)
             if host.given_up:
                 raise NoAnswer(host.given_up)
             try:

@@ -10,12 +10,12 @@ from typing import Literal
 import msgspec
 
 from pinman.errors import PinmanError
-from pinman.model.answers import NotFound, Package, Refs, Releases
+from pinman.model.answers import Hashes, NotFound, Package, Refs, Releases
 
 FORMAT = 1
 
-Section = Literal["providers", "modules", "module_packages", "refs", "packages"]
-Answer = Releases | Refs | Package | NotFound
+Section = Literal["providers", "modules", "module_packages", "refs", "packages", "hashes"]
+Answer = Releases | Refs | Package | Hashes | NotFound
 
 _USER_INFO = re.compile(r"(?:(?<=://)|^)[^/?#]*@")
 _ARCHIVE_ONLY = re.compile(r"archive=[a-z0-9.]++")
@@ -31,6 +31,7 @@ class Snapshot(_Header, forbid_unknown_fields=True):
     module_packages: dict[str, Package | NotFound] = {}
     refs: dict[str, Refs | NotFound] = {}
     packages: dict[str, Package | NotFound] = {}
+    hashes: dict[str, Hashes | NotFound] = {}
 
 
 def url_name(url: str) -> str:

@@ -6,6 +6,7 @@ import os
 import re
 import ssl
 import time
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
@@ -15,6 +16,7 @@ import httpx
 import msgspec
 
 from pinman import __version__
+from pinman.model.progress import Watch
 from pinman.registry import limits
 from pinman.registry.retry import Retrier, Setback
 from pinman.registry.trouble import NoAnswer, too_large
@@ -62,20 +64,35 @@ class Web:
         *,
         into: IO[bytes] | None = None,
         use_netrc: bool = False,
+        limit: int | None = None,
+        watch: Watch | None = None,
     ) -> Reply | None:
-        """None means 404. A body that goes `into` a file may be as large as an archive."""
+        """None means 404. The default `limit` for a body that goes `into` a file is an archive's."""
+        limit = limit or (limits.REPLY_BYTES if into is None else limits.ARCHIVE_BYTES)
+
+        def arrived(done: int, total: int | None) -> None:
+            self._retrier.check_running()  # Ctrl-C must not wait for a long download
+            if watch:
+                watch(done, total)
+
+        def read(response: httpx.Response) -> Reply | None:
+            return _read(response, into, limit, arrived)
+
         if token and not re.fullmatch(r"[ -~]+", token):
             raise NoAnswer("the token holds characters that cannot be sent")
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         try:
             request = self._client.build_request("GET", url, headers=headers)
             auth = _netrc_login(request.url) if use_netrc else None
-            return self._retrier.run(_host(request), lambda: self._try(request, auth, into))
+            return self._retrier.run(_host(request), lambda: self._try(request, auth, read))
         except (ValueError, httpx.InvalidURL, httpx.UnsupportedProtocol):
             raise NoAnswer("the address is not a valid http or https URL") from None
 
     def _try(
-        self, request: httpx.Request, auth: httpx.Auth | None, into: IO[bytes] | None
+        self,
+        request: httpx.Request,
+        auth: httpx.Auth | None,
+        read: Callable[[httpx.Response], Reply | None],
     ) -> Reply | None:
         # Redirects are followed here because httpx would read their bodies without a limit.
         # `next_request` has already lost its Authorization header if the origin changed.
@@ -83,7 +100,7 @@ class Web:
             try:
                 with closing(self._client.send(request, auth=auth, stream=True)) as response:
                     if not response.next_request:
-                        return _read(response, into)
+                        return read(response)
                     request, auth = response.next_request, None
             except httpx.UnsupportedProtocol:
                 raise
@@ -92,7 +109,9 @@ class Web:
         raise NoAnswer(f"{_host(request)} redirects more than {limits.REDIRECTS} times")
 
 
-def _read(response: httpx.Response, into: IO[bytes] | None) -> Reply | None:
+def _read(
+    response: httpx.Response, into: IO[bytes] | None, limit: int, watch: Watch
+) -> Reply | None:
     host, status = _host(response.request), response.status_code
     if status in (404, 410):
         return None
@@ -106,24 +125,26 @@ def _read(response: httpx.Response, into: IO[bytes] | None) -> Reply | None:
     if not response.is_success:
         raise NoAnswer(f"{host} answered HTTP {status}")
     memory = io.BytesIO()
-    limit = limits.REPLY_BYTES if into is None else limits.ARCHIVE_BYTES
-    _copy(response, memory if into is None else into, limit)
+    _copy(response, memory if into is None else into, limit, watch)
     return Reply(str(response.url), host, response.headers, memory.getvalue())
 
 
-def _copy(response: httpx.Response, sink: IO[bytes], limit: int) -> None:
+def _copy(response: httpx.Response, sink: IO[bytes], limit: int, watch: Watch) -> None:
     what = f"the reply from {_host(response.request)}"
-    if int(response.headers.get("Content-Length", 0)) > limit:
+    size = int(response.headers.get("Content-Length", 0))
+    if size > limit:
         raise too_large(what, limit)
     sink.seek(0)
     sink.truncate()
-    deadline = time.monotonic() + limits.TRANSFER_SECONDS
+    seconds = limits.TRANSFER_SECONDS * max(1, limit // limits.ARCHIVE_BYTES)
+    deadline = time.monotonic() + seconds
     for chunk in response.iter_bytes():
         if sink.tell() + len(chunk) > limit:
             raise too_large(what, limit)
         if time.monotonic() > deadline:
-            raise NoAnswer(f"{what} took more than {limits.TRANSFER_SECONDS:g} seconds")
+            raise NoAnswer(f"{what} took more than {seconds:g} seconds")
         sink.write(chunk)
+        watch(sink.tell(), size or None)
 
 
 def _explain(error: httpx.RequestError, host: str) -> Exception:

@@ -32,7 +32,14 @@ def no_match(name: str, constraint: Constraint, releases: Iterable[Version]) -> 
 class ProviderReleases:
     """One provider's release list, read once for all the roots that use it."""
 
-    def __init__(self, address: ProviderAddress, answer: Releases | NotFound | Unknown) -> None:
+    def __init__(
+        self,
+        address: ProviderAddress,
+        answer: Releases | NotFound | Unknown,
+        *,
+        to_run_here: bool = True,
+    ) -> None:
+        self._to_run_here = to_run_here  # a lock may be made for other platforms alone
         self._name, self._answer = address.name, answer
         listed = answer.releases if isinstance(answer, Releases) else ()
         parsed = [(parse_version(release.version, strict=True), release) for release in listed]
@@ -90,7 +97,8 @@ class ProviderReleases:
         name = f"{self._name} {version}"
         if release is None:
             return Failure(Fault.STALE_LOCK, f"the lock holds {name}, which is no longer published")
-        if release.platforms is not None and this_platform() not in release.platforms:
+        platforms = release.platforms if self._to_run_here else None
+        if platforms is not None and this_platform() not in platforms:
             return Failure(Fault.UNUSABLE, f"{name} has no package for {this_platform()}")
         spoken = [protocol.partition(".")[0] for protocol in release.protocols]
         if spoken and not set(spoken).intersection(_PROTOCOLS):

@@ -1,0 +1,1 @@
+"""The pipelines that change an estate: plan, then apply."""

@@ -1,0 +1,6 @@
+"""Each root's lock as it should be, with no engine and no writing."""
+
+from pinman.plan.locks.outcome import EntryChange, LockOptions, LockPlan, Obstacle, Why
+from pinman.plan.locks.planner import plan_locks
+
+__all__ = ["EntryChange", "LockOptions", "LockPlan", "Obstacle", "Why", "plan_locks"]

@@ -1,0 +1,42 @@
+"""The arithmetic of a version 4 RSA signature (RFC 9580, 5.2.3 and 5.2.4), whatever its date."""
+
+import hashlib
+
+_RSA = (1, 3)
+_BINARY = 0
+_SHORTEST_KEY = 1024 // 8
+_DIGESTS = {
+    2: ("sha1", "3021300906052b0e03021a05000414"),
+    8: ("sha256", "3031300d060960864801650304020105000420"),
+    9: ("sha384", "3041300d060960864801650304020205000430"),
+    10: ("sha512", "3051300d060960864801650304020305000440"),
+    11: ("sha224", "302d300d06096086480165030402040500041c"),
+}
+
+
+def rsa_signed(document: bytes, signature: bytes, key: bytes) -> bool:
+    """`signature` and `key` are the bodies of packets that Sequoia has parsed."""
+    version, kind, algorithm, digest = signature[:4]
+    if (version, kind, key[0]) != (4, _BINARY, 4) or digest not in _DIGESTS:
+        return False
+    if algorithm not in _RSA or key[5] not in _RSA:
+        return False
+    modulus, rest = _number(key[6:])
+    exponent, _ = _number(rest)
+    size = (modulus.bit_length() + 7) // 8
+    hashed = signature[: 6 + int.from_bytes(signature[4:6])]
+    unhashed = signature[len(hashed) :]
+    value, _ = _number(unhashed[2 + int.from_bytes(unhashed[:2]) + 2 :])
+    if size < _SHORTEST_KEY or value >= modulus:
+        return False
+    name, prefix = _DIGESTS[digest]
+    trailer = b"\x04\xff" + len(hashed).to_bytes(4)
+    tail = bytes.fromhex(f"00{prefix}") + hashlib.new(name, document + hashed + trailer).digest()
+    # The whole padded block is built and compared, so nothing that the signer chose is parsed.
+    expected = b"\x00\x01" + tail.rjust(size - 2, b"\xff")
+    return pow(value, exponent, modulus).to_bytes(size) == expected
+
+
+def _number(data: bytes) -> tuple[int, bytes]:
+    end = 2 + (int.from_bytes(data[:2]) + 7) // 8
+    return int.from_bytes(data[2:end]), data[end:]

@@ -1,0 +1,2 @@
+class Untrusted(Exception):
+    """A package, its checksums or their signature failed a check. The message is for users."""
