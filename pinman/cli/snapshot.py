@@ -1,19 +1,31 @@
 import click
 
 from pinman.auditing import Options, open_estate
+from pinman.cli.downloads import download_bars, platform_option
 from pinman.cli.options import estate_options, path_argument
-from pinman.cli.output import Output
+from pinman.cli.output import Exit, Output, warn
+from pinman.deliver.lock import gather_hashes
 from pinman.model.answers import Cause
+from pinman.report.lock import error_lines
 
 
 @click.command("snapshot")
 @path_argument
+@click.option("--hashes", is_flag=True, help="Also save what lock needs. This downloads providers.")
+@platform_option
 @estate_options
-def command(options: Options, output: Output) -> int:
+def command(options: Options, output: Output, hashes: bool, platforms: tuple[str, ...]) -> int:
     """Save the registry answers that the estate needs, for --catalog."""
     if not output.file:
         raise click.UsageError("Missing option '--output'.")
+    if platforms and not hashes:
+        raise click.UsageError("--platform needs --hashes.")
     with open_estate(options, output.progress) as session:
+        with download_bars(output) as meter:
+            lacking = gather_hashes(session, platforms, meter) if hashes else []
         output.write(session.catalog.snapshot())
         unread = session.unread()
-    return output.outcome(unread, failing=(Cause.FAILED, Cause.OFFLINE))
+    for line in error_lines(lacking, verbose=output.verbose):
+        warn(f"error: {line}")
+    code = output.outcome(unread, failing=(Cause.FAILED, Cause.OFFLINE))
+    return Exit.INCOMPLETE if lacking else code

@@ -1,0 +1,55 @@
+import click
+
+from pinman.apply import NotWritten
+from pinman.auditing import Options, open_estate
+from pinman.cli.downloads import download_bars, platform_option
+from pinman.cli.options import estate_options, path_argument, selection_options
+from pinman.cli.output import Exit, Output, warn
+from pinman.deliver import lock
+from pinman.errors import PinmanError
+from pinman.model.audit import Unread
+from pinman.plan.locks import LockOptions
+from pinman.report.lock import error_lines, render_locks, warning_lines
+from pinman.selection import Selection
+
+
+@click.command("lock")
+@path_argument
+@platform_option
+@click.option("--upgrade", is_flag=True, help="Move to the newest versions that are allowed.")
+@click.option("--allow-downgrade", is_flag=True, help="Let --upgrade take an older version.")
+@click.option("--prune", is_flag=True, help="Remove entries that the configuration does not need.")
+@click.option("--check", is_flag=True, help="Write nothing, and exit 1 if a lock would change.")
+@selection_options
+@estate_options
+def command(
+    options: Options,
+    output: Output,
+    selection: Selection,
+    platforms: tuple[str, ...],
+    upgrade: bool,
+    allow_downgrade: bool,
+    prune: bool,
+    check: bool,
+) -> int:
+    """Create or repair the lock of every root."""
+    asked = LockOptions(platforms, upgrade, allow_downgrade, prune, selection)
+    with open_estate(options, output.progress) as session:
+        with download_bars(output) as meter:
+            plans = lock.plan(session, asked, meter)
+        code = output.outcome(Unread(gap.subject, gap.unknown, ()) for gap in session.estate.gaps)
+        if not plans and not code:
+            raise PinmanError(f"there is no root to lock under {options.path}")
+        for line in error_lines(plans, verbose=output.verbose):
+            warn(f"error: {line}")
+            code = Exit.INCOMPLETE
+        try:
+            if not check:
+                lock.write(session, plans)
+        except NotWritten as error:
+            warn(f"error: {error}")
+            return Exit.INCOMPLETE
+    for line in warning_lines(plans, verbose=output.verbose):
+        warn(f"warning: {line}")
+    output.write(render_locks(plans, output.screen, check=check, verbose=output.verbose))
+    return Exit.DENIED if check and any(plan.change for plan in plans) else code

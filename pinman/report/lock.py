@@ -1,0 +1,121 @@
+"""What `lock` did or would do, with one line for each cause however many roots share it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from pinman.model.answers import Cause, Hashes, Trust
+from pinman.plan.locks import EntryChange, LockPlan, Obstacle, Why
+from pinman.report.terminal import Page, Screen
+from pinman.report.words import count, some
+
+_REMEDIES = {
+    Why.STALE: "--upgrade moves it, with --allow-downgrade if it must go back",
+    Why.DOWNGRADE: "state may not go back, so this needs --allow-downgrade",
+}
+_TRUST = {
+    Trust.SIGNED: "signed by key {key}",
+    Trust.EXPIRED: "signed by key {key}, which has expired",
+    Trust.UNSIGNED: "unsigned: the registry has no key for it",
+    Trust.MIRROR: "unsigned: from a mirror",
+}
+
+
+def render_locks(plans: Sequence[LockPlan], screen: Screen, *, check: bool, verbose: bool) -> str:
+    page = Page(screen)
+    changed = [plan for plan in plans if plan.change]
+    alike: dict[tuple[str, tuple[str, ...]], list[str]] = defaultdict(list)
+    for plan in changed:
+        verb = "update" if plan.root.directory.lock.exists else "create"
+        lines = tuple(sorted(map(_entry_line, plan.entries)))
+        alike[f"would {verb}" if check else f"{verb}d", lines].append(plan.root.path)
+    for (verb, lines), paths in alike.items():
+        page.line((verb, "bold"), " ", some(paths, len(paths) if verbose else 5))
+        for line in lines:
+            page.line(line, indent=2)
+    if lines := tuple(trust_lines(plans if verbose else changed)):
+        page.line(("hashes", "bold"))
+        for line in lines:
+            page.line(line, indent=2)
+    stopped = sum(bool(plan.obstacles) for plan in plans)
+    tally = {
+        "to change" if check else "changed": len(changed),
+        "up to date": len(plans) - len(changed) - stopped,
+        "not locked": stopped,
+    }
+    parts = ", ".join(f"{number:,} {word}" for word, number in tally.items() if number)
+    page.line(count(len(plans), "root"), f": {parts}" if parts else "")
+    return str(page)
+
+
+def trust_lines(plans: Iterable[LockPlan]) -> list[str]:
+    """How each release's hashes were verified."""
+    platforms: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for plan in plans:
+        for (address, version), packages in plan.verified.items():
+            for platform, package in packages.items():
+                covered = "all platforms" if package.reported else platform
+                platforms[f"{address.name} {version}", _trust(package)].add(covered)
+    return [
+        f"{name} ({', '.join(sorted(platforms[name, trust]))}): {trust}"
+        for name, trust in sorted(platforms)
+    ]
+
+
+def error_lines(plans: Iterable[LockPlan], *, verbose: bool) -> list[str]:
+    found = ((_error(each), plan) for plan in plans for each in plan.obstacles)
+    return _by_cause(found, verbose)
+
+
+def warning_lines(plans: Iterable[LockPlan], *, verbose: bool) -> list[str]:
+    return _by_cause(((each, plan) for plan in plans for each in _warnings(plan)), verbose)
+
+
+def _by_cause(found: Iterable[tuple[str, LockPlan]], verbose: bool) -> list[str]:
+    roots: dict[str, dict[str, None]] = defaultdict(dict)
+    for message, plan in found:
+        roots[message][plan.root.path] = None
+    return [
+        f"{some(list(paths), len(paths) if verbose else 3)}: {message}"
+        for message, paths in roots.items()
+    ]
+
+
+def _error(obstacle: Obstacle) -> str:
+    remedy = _REMEDIES.get(obstacle.why)
+    if obstacle.why is Why.UNAVAILABLE and obstacle.cause is Cause.OFFLINE:
+        remedy = "lock once online, or use a catalog from `pinman snapshot --hashes`"
+    prefix = "skipped: " if obstacle.why is Why.UNREAD else ""
+    return prefix + obstacle.reason + (f"; {remedy}" if remedy else "")
+
+
+def _warnings(plan: LockPlan) -> Iterator[str]:
+    yield from plan.warnings
+    if plan.change and (line := plan.root.directory.lock.ignored_by):
+        yield f"git ignores the lock, through {line.pattern} at {line.place}"
+
+
+def _trust(package: Hashes) -> str:
+    text = _TRUST[package.trust].format(key=package.key)
+    return f"{text}; the h1: hashes came from the registry" if package.reported else text
+
+
+def _entry_line(change: EntryChange) -> str:
+    old, new = change.before, change.after
+    if not old or not new:
+        entry = old or new
+        assert entry
+        return f"{entry.address.name} {entry.version}: {'removed' if old else 'added'}"
+    notes = []
+    if old.address != new.address:
+        notes.append(f"now from {new.address.host}")
+    if change.moves:
+        notes += ["downgrade"] if new.version < old.version else []
+        notes += ["new major"] if new.version.major > old.version.major else []
+        move = f"{new.address.name} {old.version} -> {new.version}"
+        return f"{move}: {', '.join(notes)}" if notes else move
+    if old.constraints != new.constraints:
+        notes.append(f'constraints "{old.constraints}" -> "{new.constraints}"')
+    if old.address == new.address and old.hashes != new.hashes:
+        added = len(set(new.hashes) - set(old.hashes))
+        notes.append(f"{count(added, 'hash', 'hashes')} added" if added else "hashes tidied")
+    return f"{new.address.name} {new.version}: {', '.join(notes)}"
