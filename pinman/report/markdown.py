@@ -17,7 +17,7 @@ def render_report(audit: Audit, *, opened: bool = False) -> str:
     spreads = summary.provider_spreads(audit.roots) + summary.engine_spreads(audit.roots)
     if spreads:
         rows = ((code(s.name), f"{s.roots:,}", s.majors, s.latest, code(s.pins)) for s in spreads)
-        headings = ("Provider, engine", "Roots", "Major (roots)", "Latest", "Pins")
+        headings = ("Provider, engine", "Roots", "Major:roots", "Latest", "Pins")
         lines += ["", "## Versions", "", *table(headings, rows)]
     if broken := [root for root in audit.roots if root.failure]:
         reasons = [(code(root.path), code(root.failure or "")) for root in broken]

@@ -33,9 +33,7 @@ class Cohort(Struct, frozen=True):
 
     @property
     def where(self) -> str:
-        first = self.findings[0].place
-        more = f" and {len(self.findings) - 1:,} more" if len(self.findings) > 1 else ""
-        return f"{first}{more}"
+        return some([str(finding.place) for finding in self.findings])
 
 
 class Cause(Struct, frozen=True):
@@ -49,10 +47,6 @@ class Cause(Struct, frozen=True):
     def extent(self) -> str:
         roots = f" in {count(self.roots, 'root')}" if self.roots else ""
         return count(self.findings, "finding") + roots
-
-    @property
-    def advice(self) -> str:
-        return self.cohorts[0].findings[0].advice
 
 
 def level_word(level: Level) -> str:
@@ -159,12 +153,12 @@ def _minor(version: Version | None) -> Major | None:
 
 def _majors(majors: Counter[Major | None]) -> str:
     known = sorted(filter(None, majors), reverse=True)
-    parts = [f"{major_label(major)} ({majors[major]:,})" for major in known[:_MOST_MAJORS]]
+    parts = [f"{major_label(major)}:{majors[major]:,}" for major in known[:_MOST_MAJORS]]
     if older := sum(majors[major] for major in known[_MOST_MAJORS:]):
-        parts.append(f"older ({older:,})")
+        parts.append(f"older:{older:,}")
     if majors[None]:
-        parts.append(f"? ({majors[None]:,})")
-    return ", ".join(parts)
+        parts.append(f"?:{majors[None]:,}")
+    return "  ".join(parts)
 
 
 def _commonest(pins: list[str]) -> str:

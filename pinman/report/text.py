@@ -15,7 +15,7 @@ _LEVEL_STYLE = {Level.DENY: "bold red", Level.WARN: "bold yellow"}
 _ALL = 10**9
 # Up to `_FEW` rows a list is shown whole. Past that it is cut to its limit, to fit one screen.
 _FEW = 24
-_MOST_PROVIDERS, _MOST_BROKEN, _MOST_COHORTS, _MOST_REASONS = 6, 3, 1, 3
+_MOST_PROVIDERS, _MOST_BROKEN, _MOST_REASONS = 6, 3, 3
 
 
 def render_report(audit: Audit, screen: Screen, *, opened: bool = False) -> str:
@@ -27,7 +27,9 @@ def render_report(audit: Audit, screen: Screen, *, opened: bool = False) -> str:
         write_directories(page, audit.directories)
         write_findings(page, audit.findings)
     else:
-        _causes(page, summary.causes(audit.findings))
+        causes = summary.causes(audit.findings)
+        many = sum(len(cause.cohorts) for cause in causes) > _FEW or len(audit.roots) > 2 * _FEW
+        _causes(page, causes, brief=many)
     page.line()
     hint = "" if opened else " To see more: --provider NAME, --root GLOB, --verbose."
     page.line((f"{summary.tally(audit.findings).capitalize()}.", "bold"), hint, hang=0)
@@ -66,7 +68,7 @@ def _spreads(page: Page, roots: list[Resolved], opened: bool) -> None:
         rows.insert(len(shown), [(f"{len(rest)} more", "dim"), "", (f"{split} split", "dim")])
     if rows:
         page.line()
-        page.table(("Provider, engine", ">Roots", "Major (roots)", "Latest", "Pins"), rows)
+        page.table(("Provider, engine", ">Roots", "Major:roots", "Latest", "Pins"), rows)
 
 
 def _row(spread: Spread) -> list[str | tuple[str, str]]:
@@ -85,17 +87,19 @@ def _broken(page: Page, roots: list[Resolved], opened: bool) -> None:
             page.line((f"and {len(broken) - len(shown):,} more", "dim"), indent=2)
 
 
-def _causes(page: Page, causes: list[Cause]) -> None:
-    few = sum(len(cause.cohorts) for cause in causes) <= _FEW
+def _causes(page: Page, causes: list[Cause], *, brief: bool) -> None:
+    """When `brief`, each rule shows only its widest cohort."""
     if causes:
         page.line()
     for cause in causes:
-        title = f"{level_word(cause.level)}[{cause.rule}]"
-        page.line((title, _LEVEL_STYLE[cause.level]), f" {cause.extent}")
-        shown = cause.cohorts if few else cause.cohorts[:_MOST_COHORTS]
+        shown = cause.cohorts[:1] if brief else cause.cohorts
+        advice = "; or ".join(dict.fromkeys(cohort.findings[0].advice for cohort in shown))
+        title = (f"{level_word(cause.level)}[{cause.rule}]", _LEVEL_STYLE[cause.level])
+        page.line(title, f" {cause.extent}. ", ("Fix: ", "green"), advice, hang=4)
         for cohort in shown:
-            more = len(cause.cohorts) - len(shown)
-            rest = f", and {count(more, 'other')}" if more else ""
-            page.line(cohort.findings[0].message, (f" ({cohort.where}){rest}", "dim"), indent=2)
-        for advice in dict.fromkeys(cohort.findings[0].advice for cohort in shown):
-            page.line(("fix: ", "green"), advice, indent=2)
+            if not brief or cause.findings == 1:
+                detail = f" ({cohort.where})"
+            else:
+                others = cause.findings - len(cohort.findings)
+                detail = f" (and {others:,} more)" if others else ""
+            page.line(cohort.findings[0].message, (detail, "dim"), indent=2)

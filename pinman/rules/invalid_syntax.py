@@ -19,7 +19,7 @@ def check(context: Context) -> Iterator[Finding]:
                 directory.as_roots,
                 place,
                 problem.message,
-                "mend the line: init fails on it",
+                "mend the line",
                 Fix.MANUAL,
                 related,
             )

@@ -33,7 +33,8 @@ def test_releases_keep_the_registry_order_and_its_junk(registry, catalog):
     ]
     registry.overrides[VERSIONS] = json_reply({"versions": rows, "warnings": ["moved"]})
     assert catalog.provider(A) == Releases(
-        (Release("2.0.0", ("linux_arm",), ("5.0",)), Release("junk"), Release("1.0.0")), ("moved",)
+        (Release("2.0.0", ("linux_arm",), ("5.0",)), Release("junk", ()), Release("1.0.0", ())),
+        ("moved",),
     )
     assert list(registry.requests) == [VERSIONS]
 
