@@ -13,7 +13,7 @@ from pinman.model.audit import Audit, Unread
 from pinman.model.engine import Engine
 from pinman.model.estate import Estate
 from pinman.model.progress import Progress, silent
-from pinman.policy import Policy, find_policy, load_policy
+from pinman.policy import POLICY_NAME, Policy, find_policy, load_policy
 from pinman.registry import Catalog
 from pinman.resolve import engine_releases_date, resolve
 from pinman.rules import Context, run_rules
@@ -66,7 +66,10 @@ def open_estate(options: Options, progress: Progress = silent) -> Iterator[Sessi
         if not any(d.module.files or d.module.hides_settings for d in workspace.directories):
             _refuse_empty(options.path, workspace)
         context = Context(
-            resolve(workspace, catalog, progress), policy, policy_prefix(policy, base)
+            resolve(workspace, catalog, progress),
+            policy,
+            policy_prefix(policy, base),
+            workspace.disk.relative(policy_file.resolve()) if policy_file else POLICY_NAME,
         )
         yield Session(workspace, catalog, context, progress)
 

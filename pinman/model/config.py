@@ -66,6 +66,15 @@ class Gap(Struct, frozen=True):
     unknown: Unknown
 
 
+class InlineIgnore(Struct, frozen=True):
+    """A comment that excuses `rule` from its own `line` to `last`, as written: it may be flawed."""
+
+    rule: str
+    reason: str
+    line: int
+    last: int
+
+
 class Module(Struct, frozen=True, eq=False):
     """A directory as one engine loads it, with override files applied.
 
@@ -86,6 +95,7 @@ class Module(Struct, frozen=True, eq=False):
     gaps: tuple[Gap, ...]
     hides_settings: bool
     traits: frozenset[str]
+    ignores: tuple[tuple[str, InlineIgnore], ...] = ()
 
 
 class LockEntry(Struct, frozen=True):

@@ -25,9 +25,11 @@ DEFAULT_LEVELS = {  # in order of harm
     "constraint-conflict": Level.DENY,
     "missing-source": Level.DENY,
     "stale-lock": Level.DENY,
+    "source-denied": Level.DENY,
     "unpinned-provider": Level.DENY,
     "floor-only": Level.DENY,
     "major-split": Level.DENY,
+    "policy-pin": Level.DENY,
     "ignored-lock": Level.DENY,
     "missing-lock": Level.DENY,
     "missing-required-version": Level.DENY,
@@ -42,7 +44,9 @@ DEFAULT_LEVELS = {  # in order of harm
     "lock-constraints": Level.WARN,
     "stray-lock": Level.WARN,
     "legacy-pin": Level.WARN,
+    "unused-ignore": Level.WARN,
     "outdated": Level.ALLOW,
+    "versions-file": Level.ALLOW,
 }
 
 

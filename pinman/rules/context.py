@@ -2,20 +2,26 @@
 
 import posixpath
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from pinman.model.address import ProviderAddress
 from pinman.model.estate import Estate, Resolved
 from pinman.model.source import RemoteSource
-from pinman.policy import Pin, Policy
+from pinman.policy import POLICY_NAME, Pin, Policy
+from pinman.rules.exceptions import Exceptions
 
 
 class Context(Struct, frozen=True):
-    """`prefix` is the estate's path as the policy's patterns see it."""
+    """`prefix` is the estate's path as the policy's patterns see it.
+
+    `policy_file` is the policy's path as the estate sees it. `run_rules` sets `exceptions`.
+    """
 
     estate: Estate
     policy: Policy
     prefix: str = "."
+    policy_file: str = POLICY_NAME
+    exceptions: Exceptions = field(default_factory=Exceptions)
 
     def in_policy(self, path: str) -> str:
         return posixpath.normpath(f"{self.prefix}/{path}")

@@ -23,4 +23,4 @@ def check(context: Context) -> Iterator[Finding]:
         for provider in root.providers
         if provider.major is not None
     )
-    return splits(RULE, usages, "pinman fix --unify")
+    return splits(context, RULE, usages, "pinman fix --unify")

@@ -26,4 +26,4 @@ def check(context: Context) -> Iterator[Finding]:
         and not call.block.place.package
         and (remote := call.remote)
     )
-    return splits(RULE, usages, "add a [[pin]] for the module, then: pinman fix --unify")
+    return splits(context, RULE, usages, "add a [[pin]] for the module, then: pinman fix --unify")

@@ -1,4 +1,4 @@
-"""Run the rules, and make one finding of each cause."""
+"""Run the rules, apply the exceptions, and make one finding of each cause."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -10,16 +10,19 @@ from msgspec.structs import replace
 from pinman.model.address import without_default_host
 from pinman.model.finding import DEFAULT_LEVELS, Finding, Level, Place
 from pinman.rules.context import Context
+from pinman.rules.exceptions import Exceptions, inline_ignores
 
 
 def run_rules(context: Context) -> list[Finding]:
     """In order of harm: by level, and within one as `DEFAULT_LEVELS` lists the rules."""
+    comments = inline_ignores(context.estate)
+    exceptions = Exceptions(context.policy.ignores, comments, context.in_policy)
+    context = replace(context, exceptions=exceptions)
     findings: list[Finding] = []
-    for level in (Level.DENY, Level.WARN):
-        for rule in DEFAULT_LEVELS:
-            if context.policy.level(rule) is level:
-                findings += _merge(_check(rule)(context), level)
-    return findings
+    for rule in sorted(DEFAULT_LEVELS, key=lambda rule: rule == "unused-ignore"):
+        if (level := context.policy.level(rule)) is not Level.ALLOW:
+            findings += _merge(exceptions.apply(_check(rule)(context)), level)
+    return sorted(findings, key=lambda finding: finding.level is not Level.DENY)
 
 
 def _check(rule: str) -> Callable[[Context], Iterable[Finding]]:

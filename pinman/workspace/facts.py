@@ -5,6 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from pinman.hcl import Diagnostic
+from pinman.model.config import InlineIgnore
 from pinman.versions import Constraint
 
 
@@ -81,3 +82,4 @@ class Facts(Struct):
     imports: list[Resource] = []
     calls: list[Call] = []
     diagnostics: list[Diagnostic] = []
+    ignores: list[InlineIgnore] = []

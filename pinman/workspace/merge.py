@@ -6,7 +6,15 @@ from msgspec.structs import replace
 
 from pinman.model.address import BUILT_IN, ProviderAddress, implied_provider, parse_provider
 from pinman.model.answers import Cause, Unknown
-from pinman.model.config import Declaration, Form, Gap, Module, ModuleCall, ProviderUse
+from pinman.model.config import (
+    Declaration,
+    Form,
+    Gap,
+    InlineIgnore,
+    Module,
+    ModuleCall,
+    ProviderUse,
+)
 from pinman.model.engine import Engine
 from pinman.model.finding import Note, Place
 from pinman.versions import Constraint, Grammar
@@ -37,6 +45,7 @@ class ModuleBuilder:
         self.resources: dict[tuple[str, ...], tuple[str, Resource]] = {}
         self.imports: list[tuple[str, Resource]] = []
         self.calls: dict[str, ModuleCall] = {}
+        self.ignores: list[tuple[str, InlineIgnore]] = []
 
     def refuse(self, file: str, line: int, message: str, *, hides: bool = False) -> None:
         self.problems.append(Note(self._at(file, line), message))
@@ -123,6 +132,7 @@ class ModuleBuilder:
             tuple(self.gaps),
             self.hides_settings,
             frozenset(self.traits),
+            tuple(self.ignores),
         )
 
     def _at(self, file: str, line: int) -> Place:
@@ -130,6 +140,8 @@ class ModuleBuilder:
 
     def _note(self, file: str, facts: Facts) -> None:
         self.files.append(file)
+        for ignore in facts.ignores:
+            self.ignores.append((file, ignore))
         for found in facts.diagnostics:
             if found.over_limit:
                 self.leave_unread(file, Unknown(found.message, Cause.FAILED))

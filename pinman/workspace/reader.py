@@ -8,6 +8,7 @@ from pinman.hcl.functions import to_text
 from pinman.versions import Grammar
 from pinman.workspace import settings
 from pinman.workspace.facts import Argument, Call, Facts, ProviderBlock, Resource, Trait
+from pinman.workspace.inline import read_ignores
 
 _RESOURCE_TYPES = ("resource", "data", "ephemeral", "action")
 _JSON_SHAPES = {
@@ -36,7 +37,7 @@ def parse_file(name: str, data: bytes) -> hcl.Document:
 
 
 def read_config(document: hcl.Document) -> Facts:
-    facts = Facts(diagnostics=list(document.diagnostics))
+    facts = Facts(diagnostics=list(document.diagnostics), ignores=read_ignores(document))
     for block in document.body.blocks:
         kind = block.type
         facts.traits.add(kind)
@@ -62,7 +63,7 @@ def read_config(document: hcl.Document) -> Facts:
 
 
 def read_test(document: hcl.Document) -> Facts:
-    facts = Facts(diagnostics=list(document.diagnostics))
+    facts = Facts(diagnostics=list(document.diagnostics), ignores=read_ignores(document))
     for block in document.body.blocks:
         if block.type == "provider":
             _provider(block, facts)

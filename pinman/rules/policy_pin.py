@@ -1,0 +1,119 @@
+"""A root that does not declare what the policy pins. Its modules only have to admit the pin."""
+
+from collections.abc import Iterator, Sequence
+
+from pinman.model.estate import Call, Declared, Provider, Resolved
+from pinman.model.finding import Finding, Fix, Note, Place
+from pinman.model.source import GitSource, RegistrySource
+from pinman.policy import Pin
+from pinman.rules.context import Context
+from pinman.rules.wording import constraint_notes
+from pinman.versions import Constraint, Grammar, parse_version, pool
+
+RULE = "policy-pin"
+_ADVICE = "pinman fix --unify"
+
+
+def check(context: Context) -> Iterator[Finding]:
+    for root in context.estate.roots:
+        if root.directory.module.hides_settings:
+            continue
+        yield from _engine(context, root)
+        for provider in root.needed:
+            if provider.can_be_pinned and (pin := context.pin(provider.address, root)):
+                yield from _provider(context, root, provider, pin)
+        for call in root.calls:
+            # What a remote module calls is its authors' choice.
+            ours = None if call.block.place.package else call.remote
+            if ours and (pin := context.pin(ours, root)):
+                yield from _module(context, root, call, pin)
+
+
+def own_constraint(grammar: Grammar, declared: Sequence[Declared]) -> Constraint:
+    """What the root itself says, without its modules."""
+    return pool(grammar, (each.declaration.constraint for each in declared if not each.visit.via))
+
+
+def _engine(context: Context, root: Resolved) -> Iterator[Finding]:
+    wanted, declared = context.policy.required_version, root.engine_version.declared
+    if wanted and not (own := own_constraint(Grammar.ENGINE, declared)).same_versions(wanted):
+        module = root.directory.module
+        place = module.required_versions[0].place if module.required_versions else module.anchor
+        against = _against(declared, wanted)
+        yield Finding(
+            RULE,
+            "required_version",
+            root.as_roots,
+            place,
+            f"required_version is {own.text or 'not set'}, and the policy says {wanted}",
+            *_mend(against, Fix.NEUTRAL),
+            (_policy_note(context, context.policy.required_version_line), *against),
+        )
+
+
+def _provider(context: Context, root: Resolved, provider: Provider, pin: Pin) -> Iterator[Finding]:
+    own = own_constraint(Grammar.PROVIDER, provider.declared)
+    if own.same_versions(pin.version) or not provider.place:
+        return
+    theirs = (each.declaration.constraint for each in provider.declared if each.visit.via)
+    after = pool(Grammar.PROVIDER, (pin.version, *theirs))
+    now, releases = provider.expected, provider.choice.releases or ()
+    stays = now and (after.admits(now) if provider.entry else after.newest(releases) == now)
+    against = _against(provider.declared, pin.version)
+    how = f"is {own}" if own.terms else "has no pin in the root"
+    yield Finding(
+        RULE,
+        str(provider.address),
+        root.as_roots,
+        provider.place,
+        f"{provider.address.name} {how}, and the policy pins {pin.version}",
+        *_mend(against, Fix.NEUTRAL if stays else Fix.MOVES),
+        (_policy_note(context, pin.line), *against),
+    )
+
+
+def _module(context: Context, root: Resolved, call: Call, pin: Pin) -> Iterator[Finding]:
+    advice, fix = _ADVICE, Fix.MOVES
+    if isinstance(call.source, RegistrySource):
+        own = call.constraint or Constraint(Grammar.MODULE)
+        fits = _overlap(own, pin.version) if call.caller.via else own.same_versions(pin.version)
+        how = f"is {own}" if own.terms else "has no version"
+    elif isinstance(call.source, GitSource):
+        # A ref names one release and never a range, so it has to lie within the pin.
+        ref = call.source.ref
+        version = parse_version(ref.rpartition("/")[2]) if ref and call.choice.major else None
+        fits = bool(call.choice.failure or (version and pin.version.admits(version)))
+        how = f"is at {ref}" if ref else "has no ref"
+        if not version:
+            advice, fix = "set ref to a tag within the pin", Fix.MANUAL
+    else:
+        return
+    if not fits:
+        message = f"{call.subject} {how}, and the policy pins {pin.version}"
+        related = (_policy_note(context, pin.line),)
+        yield Finding(
+            RULE, call.subject, root.as_roots, call.pin_place, message, advice, fix, related
+        )
+
+
+def _overlap(one: Constraint, other: Constraint) -> bool:
+    return not pool(one.grammar, (one, other)).is_empty
+
+
+def _against(declared: Sequence[Declared], pin: Constraint) -> tuple[Note, ...]:
+    """The modules' constraints that leave no room for the pin."""
+    return constraint_notes(
+        each
+        for each in declared
+        if each.visit.via and not _overlap(each.declaration.constraint, pin)
+    )
+
+
+def _mend(against: Sequence[Note], fix: Fix) -> tuple[str, Fix]:
+    if against:
+        return f"make {against[0].place} admit the pin, then: {_ADVICE}", Fix.MANUAL
+    return _ADVICE, fix
+
+
+def _policy_note(context: Context, line: int) -> Note:
+    return Note(Place(context.policy_file, line), "the policy's pin")

@@ -1,0 +1,38 @@
+"""A provider or module from outside the policy's `[sources] allow`, at any depth of a tree."""
+
+from collections.abc import Iterator
+
+from pinman.model.estate import Resolved, Visit
+from pinman.model.finding import Finding, Fix, Note, Place
+from pinman.rules.context import Context
+
+RULE = "source-denied"
+
+
+def check(context: Context) -> Iterator[Finding]:
+    policy = context.policy
+    for tree in () if policy.allowed_sources is None else context.estate.trees:
+        for provider in tree.needed:
+            address = provider.address
+            # An address that is only there for want of a source is `missing-source`'s.
+            if not policy.allows(address) and not provider.lacks_source:
+                named = [use for use in provider.uses if use.use.has_source]
+                for use in named or provider.uses[:1]:
+                    yield _finding(tree, str(address), address.name, use.visit, use.use.place)
+        for call in tree.calls:
+            if call.remote and not policy.allows(call.remote):
+                name = call.subject
+                yield _finding(tree, name, name, call.caller, call.block.source_place)
+
+
+def _finding(tree: Resolved, subject: str, name: str, visit: Visit, place: Place) -> Finding:
+    return Finding(
+        RULE,
+        subject,
+        tree.as_roots,
+        visit.in_estate(place),
+        f"{name} is not among the sources that the policy allows",
+        "use an allowed source, or add this one to [sources] allow",
+        Fix.MANUAL,
+        (Note(place, f"{name} is named here"),) if place.package else (),
+    )

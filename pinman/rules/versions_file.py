@@ -1,0 +1,32 @@
+"""Version settings of a root that stand outside the policy's versions file."""
+
+import posixpath
+from collections.abc import Iterator
+
+from pinman.model.finding import Finding, Fix, Place
+from pinman.rules.context import Context
+from pinman.workspace.names import is_override
+
+RULE = "versions-file"
+
+
+def check(context: Context) -> Iterator[Finding]:
+    wanted = context.policy.versions_file
+    for root in context.estate.roots:
+        module = root.directory.module
+        first: dict[str, Place] = {}
+        for place in sorted(pin.place for pin in (*module.required_versions, *module.declarations)):
+            # A file that is linked in from elsewhere is shared on purpose.
+            if place.directory == root.path:
+                first.setdefault(posixpath.basename(place.file), place)
+        for name, place in first.items():
+            if _stem(name) != _stem(wanted) and not is_override(name):
+                message = f"version settings stand in {name}, and belong in {wanted}"
+                yield Finding(
+                    RULE, root.path, root.as_roots, place, message, "pinman fix", Fix.NEUTRAL
+                )
+
+
+def _stem(name: str) -> str:
+    """`versions.tofu` and `versions.tf.json` are the versions file as well."""
+    return name.removesuffix(".json").rpartition(".")[0]

@@ -1,0 +1,25 @@
+"""Exceptions written as comments: `# pinman: ignore[RULE] the reason`."""
+
+import re
+
+from pinman import hcl
+from pinman.hcl.comments import comments
+from pinman.model.config import InlineIgnore
+
+_IGNORE = re.compile(
+    r"[#/*\s]*+ pinman \s*+ : \s*+ ignore \s*+ (?: \[ (?P<rules> [^\]]*+ ) \] )? (?P<reason> .* )",
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+
+
+def read_ignores(document: hcl.Document) -> list[InlineIgnore]:
+    """One for each rule that a comment names. One that is malformed is kept, to be reported."""
+    text = document.body.source.text
+    if "inman" not in text and "INMAN" not in text:  # all that nearly every file costs
+        return []
+    return [
+        InlineIgnore(rule.strip().lower(), found["reason"].strip(), comment.line, comment.last)
+        for comment in comments(document)
+        if (found := _IGNORE.match(comment.text))
+        for rule in (found["rules"] or "").split(",")
+    ]
