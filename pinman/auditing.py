@@ -19,6 +19,7 @@ from pinman.resolve import engine_releases_date, resolve
 from pinman.rules import Context, run_rules
 from pinman.vcs import find_top
 from pinman.workspace import Workspace, policy_prefix, scan
+from pinman.workspace.hazards import HazardReader
 
 
 class Options(Struct, frozen=True):
@@ -70,6 +71,7 @@ def open_estate(options: Options, progress: Progress = silent) -> Iterator[Sessi
             policy,
             policy_prefix(policy, base),
             workspace.disk.relative(policy_file.resolve()) if policy_file else POLICY_NAME,
+            HazardReader(workspace.loader.contents),
         )
         yield Session(workspace, catalog, context, progress)
 

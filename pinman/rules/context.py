@@ -9,6 +9,7 @@ from pinman.model.estate import Estate, Resolved
 from pinman.model.source import RemoteSource
 from pinman.policy import POLICY_NAME, Pin, Policy
 from pinman.rules.exceptions import Exceptions
+from pinman.workspace.hazards import HazardReader
 
 
 class Context(Struct, frozen=True):
@@ -21,6 +22,7 @@ class Context(Struct, frozen=True):
     policy: Policy
     prefix: str = "."
     policy_file: str = POLICY_NAME
+    hazards: HazardReader = field(default_factory=HazardReader)
     exceptions: Exceptions = field(default_factory=Exceptions)
 
     def in_policy(self, path: str) -> str:

@@ -24,6 +24,9 @@ class Loader:
     def __init__(self) -> None:
         self._facts: dict[tuple[bytes, bool, object], Facts] = {}
         self._modules: dict[tuple[Files, str, Engine, bool], Module] = {}
+        self._distinct: dict[bytes, bytes] = {}
+        self.contents: dict[tuple[str, str], bytes] = {}
+        """Each file's bytes by package and path, for what is only parsed on demand."""
 
     def load(self, files: Files, path: str, engine: Engine, *, as_root: bool = False) -> Module:
         """Test files count only `as_root`. Raises `OSError` if the directory cannot be listed."""
@@ -62,6 +65,7 @@ class Loader:
             else:
                 builder.leave_unread(file, unreadable(error))
             return None
+        data = self.contents[files.package, file] = self._distinct.setdefault(data, data)
         key = (data, name.endswith(".json"), extract)
         if key not in self._facts:
             self._facts[key] = extract(reader.parse_file(name, data))

@@ -1,0 +1,25 @@
+"""Resources and data sources that can make a plan mislead."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from pinman.model.finding import Place
+
+
+class HazardKind(StrEnum):
+    """The first two are named as their rules are."""
+
+    MASKED_DRIFT = "masked-drift"
+    DEFERRED_DATA = "deferred-data"
+    LOST_DESTROY = "lost-destroy"
+
+
+class Hazard(Struct, frozen=True):
+    """`address` is the block's within its module. `providers` has the local names concerned."""
+
+    kind: HazardKind
+    address: str
+    place: Place
+    message: str
+    providers: frozenset[str]

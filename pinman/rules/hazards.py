@@ -1,0 +1,53 @@
+"""The ways in which an upgrade's plan can mislead, for the two rules and for `fix`."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from pinman.model.address import ProviderAddress
+from pinman.model.estate import Resolved
+from pinman.model.finding import Finding, Fix
+from pinman.model.hazard import Hazard, HazardKind
+from pinman.rules.context import Context
+
+
+class UpgradeHazard(Struct, frozen=True):
+    """`hazard.message` is one line that names the block. Its place may be in a remote module."""
+
+    hazard: Hazard
+    roots: tuple[str, ...]
+
+
+def upgrade_hazards(
+    context: Context, roots: Iterable[Resolved], provider: ProviderAddress
+) -> list[UpgradeHazard]:
+    """What concerns `provider` in these roots' trees, whatever the rules' levels and exceptions.
+
+    Each block comes once, the estate's own first. The two default registries count as one.
+    """
+    reached: dict[Hazard, set[str]] = {}
+    for root in roots:
+        for module in (visit.module for visit in root.visits):
+            names = {name for name, use in module.uses.items() if use.address.name == provider.name}
+            for kind in (HazardKind.MASKED_DRIFT, HazardKind.DEFERRED_DATA) if names else ():
+                for hazard in context.hazards.read(module, kind):
+                    if names & hazard.providers:
+                        reached.setdefault(hazard, set()).add(root.path)
+    ordered = sorted(reached, key=lambda hazard: (hazard.place.package, hazard.place))
+    return [UpgradeHazard(hazard, tuple(sorted(reached[hazard]))) for hazard in ordered]
+
+
+def hazard_findings(context: Context, kind: HazardKind, advice: str) -> Iterator[Finding]:
+    """Only in the estate's own files: nobody here can mend a remote module."""
+    for tree in context.estate.trees:
+        for module in (visit.module for visit in tree.visits if not visit.module.package):
+            for hazard in context.hazards.read(module, kind):
+                yield Finding(
+                    kind.value,
+                    hazard.address,
+                    tree.as_roots,
+                    hazard.place,
+                    hazard.message,
+                    advice,
+                    Fix.MANUAL,
+                )

@@ -1,0 +1,37 @@
+"""Parse a module again only if it is asked about, and only if its bytes allow a hazard."""
+
+from collections.abc import Mapping
+
+from pinman.model.config import Module
+from pinman.model.hazard import Hazard, HazardKind
+from pinman.workspace.hazards import detect
+from pinman.workspace.hazards.blocks import read_blocks
+
+# How each kind is found, and the words that one file must hold for there to be any.
+_KINDS = {
+    HazardKind.MASKED_DRIFT: (detect.masked_drift, (b"ignore_changes",)),
+    HazardKind.DEFERRED_DATA: (detect.deferred_data, (b"depends_on", b"data", b"local.")),
+    HazardKind.LOST_DESTROY: (detect.lost_destroy, (b"create_before_destroy",)),
+}
+
+
+class HazardReader:
+    """`contents` has the bytes of every file that was loaded, by package and path."""
+
+    def __init__(self, contents: Mapping[tuple[str, str], bytes] | None = None) -> None:
+        self._contents = {} if contents is None else contents
+        self._found: dict[tuple[Module, HazardKind], tuple[Hazard, ...]] = {}
+        self._suspect: dict[tuple[bytes, HazardKind], bool] = {}
+
+    def read(self, module: Module, kind: HazardKind) -> tuple[Hazard, ...]:
+        if (module, kind) not in self._found:
+            files = {file: self._contents.get((module.package, file), b"") for file in module.files}
+            suspect = any(self._is_suspect(data, kind) for data in files.values())
+            found = _KINDS[kind][0](read_blocks(files, module.package)) if suspect else ()
+            self._found[module, kind] = tuple(found)
+        return self._found[module, kind]
+
+    def _is_suspect(self, data: bytes, kind: HazardKind) -> bool:
+        if (data, kind) not in self._suspect:
+            self._suspect[data, kind] = all(word in data for word in _KINDS[kind][1])
+        return self._suspect[data, kind]
