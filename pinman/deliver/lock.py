@@ -4,8 +4,9 @@ from msgspec.structs import replace
 
 from pinman.apply import write_changes
 from pinman.auditing import Session
-from pinman.model.progress import Meter
-from pinman.plan.locks import LockOptions, LockPlan, Why, plan_locks
+from pinman.model.progress import Meter, silent
+from pinman.plan.locks import DEFAULT_PLATFORMS, LockOptions, LockPlan, Why, plan_locks
+from pinman.resolve.batch import ask_all
 
 
 def plan(session: Session, options: LockOptions, meter: Meter) -> list[LockPlan]:
@@ -24,6 +25,16 @@ def gather_hashes(session: Session, platforms: tuple[str, ...], meter: Meter) ->
 
     Gives the plans for which it could not.
     """
+    # A root that cannot be locked today will want its providers once it has been mended.
+    packages = {
+        (provider.address, version, platform)
+        for root in session.estate.roots
+        for provider in root.needed
+        for version in (provider.choice.selected, provider.choice.allowed)
+        if version
+        for platform in platforms or session.context.policy.platforms or DEFAULT_PLATFORMS
+    }
+    ask_all(lambda package: session.catalog.hashes(*package, meter), packages, "", silent)
     staying = LockOptions(platforms)
     moving = replace(staying, upgrade=True, allow_downgrade=True)
     plans = (each for options in (staying, moving) for each in plan(session, options, meter))

@@ -100,7 +100,7 @@ def write_snapshot(file):
         config = Path(folder, "cli.tfrc")
         config.write_text(registry.cli_config())
         with mock.patch.dict(os.environ, TF_CLI_CONFIG_FILE=str(config)):
-            result = pinman("snapshot", ESTATE, "--no-cache", "--output", file)
+            result = pinman("snapshot", ESTATE, "--hashes", "--no-cache", "--output", file)
     assert result.exit_code == 0, result.stderr
 
 
