@@ -42,7 +42,8 @@ class ProviderUse(Struct, frozen=True):
 class ModuleCall(Struct, frozen=True):
     """`label` is `module.NAME`, or `test.FILE.RUN`. `providers` maps the child's names to ours.
 
-    A `computed` call has an expression for its source or version, and `source` is then its text.
+    A child's name keeps its alias, as in `aws.west`. A `computed` call has an expression for its
+    source or version, and `source` is then its text.
     """
 
     label: str
@@ -96,6 +97,7 @@ class Module(Struct, frozen=True, eq=False):
     hides_settings: bool
     traits: frozenset[str]
     ignores: tuple[tuple[str, InlineIgnore], ...] = ()
+    state_file: str | None = None  # from the directory; None where a backend keeps it elsewhere
 
 
 class LockEntry(Struct, frozen=True):

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from pinman.model.address import ProviderAddress, implied_provider
-from pinman.model.config import Module, ModuleCall
+from pinman.model.config import Form, Module, ModuleCall
 from pinman.model.estate import Call, Failure, Fault, Use, Visit
 
 
@@ -27,7 +27,8 @@ def uses_in(visits: Sequence[Visit], calls: Sequence[Call]) -> Iterator[Use]:
 def _meaning(caller: Visit | None, call: ModuleCall | None, name: str) -> ProviderAddress | None:
     """The nearest source that the chain of callers gives to a child's `name`."""
     while caller and call:
-        name = dict(call.providers).get(name, name)
+        passed = (pair for pair in call.providers if pair[0].partition(".")[0] == name)
+        name = _passed(caller.module, *next(passed, (name, name)))
         use = caller.module.uses.get(name)
         if use and use.has_source:
             return use.address
@@ -37,15 +38,26 @@ def _meaning(caller: Visit | None, call: ModuleCall | None, name: str) -> Provid
 
 def check_passed_providers(call: Call) -> Call:
     """The engines refuse a `providers` map whose two sides are different providers."""
-    for child_name, name in call.block.providers if call.target else ():
+    for key, name in call.block.providers if call.target else ():
         assert call.target
-        ours, theirs = _address(call.caller.module, name), _address(call.target, child_name)
-        if ours != theirs and not (call.target.hides_settings or call.caller.module.hides_settings):
+        caller, child_name = call.caller.module, key.partition(".")[0]
+        ours = _address(caller, _passed(caller, key, name))
+        theirs = _address(call.target, child_name)
+        if ours != theirs and not (call.target.hides_settings or caller.hides_settings):
             reason = f"it is passed {ours.name} as {child_name}, which it takes for {theirs.name}"
             return replace(
                 call, choice=replace(call.choice, failure=Failure(Fault.MISMATCH, reason))
             )
     return call
+
+
+def _passed(caller: Module, key: str, name: str) -> str:
+    """Which of the caller's names the engines take `providers = { key = name }` to pass.
+
+    An entry of the caller's own for `key` comes first, which lets `google = google-beta` through.
+    """
+    entries = (pin.name for pin in caller.declarations if pin.form is not Form.PROVIDER_BLOCK)
+    return key if key in entries else name
 
 
 def _address(module: Module, name: str) -> ProviderAddress:

@@ -36,9 +36,13 @@ class Pooled:
         # A module that was visited again for other inputs still declares each thing once.
         first: dict[Module, Visit] = {}
         self.visits = tuple(v for v in tree.visits if first.setdefault(v.module, v) is v)
-        self.uses: dict[ProviderAddress, list[Use]] = {a: [] for a in directory.in_state}
+        self.uses: dict[ProviderAddress, list[Use]] = {}
         for use in uses_in(self.visits, self.calls):
             self.uses.setdefault(use.use.address, []).append(use)
+        for address in directory.in_state:
+            # OpenTofu moves Terraform's state to its own registry, unless a source says otherwise.
+            moves = address.host == Engine.TERRAFORM.host and address not in self.uses
+            self.uses.setdefault(replace(address, host=self.engine.host) if moves else address, [])
         self.declared: dict[ProviderAddress | None, list[Declared]] = defaultdict(list)
         for visit in self.visits:
             for found in (*visit.module.required_versions, *visit.module.declarations):
@@ -55,7 +59,7 @@ class Pooled:
         blocker = next(self._blockers(engine_version), None)
         doubt = f"{gaps[0].subject}: {gaps[0].unknown.reason}" if gaps and not whole else None
         if self.lock_gap and not doubt:
-            doubt = f"the lock {self.lock_gap.unknown.reason}"
+            doubt = f"{self.lock_gap.subject}: {self.lock_gap.unknown.reason}"
         providers = [self._provider(a, releases[a], blocker, doubt, whole) for a in self.uses]
         carried = {provider.entry for provider in providers}
         providers += [

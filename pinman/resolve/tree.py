@@ -115,7 +115,9 @@ class TreeWalk:
         # A test may call the very module that it tests: a child's tests are never loaded.
         graph: dict[Module, dict[Module, int]] = defaultdict(dict)
         for index, call in enumerate(self.calls):
-            if call.target and not call.block.from_test:
+            # A source that depends on the module's inputs may lead elsewhere the next time round.
+            varies = call.block.computed and self._first[call.caller.module].scope.used_inputs
+            if call.target and not call.block.from_test and not varies:
                 graph[call.caller.module].setdefault(call.target, index)
         while True:
             try:

@@ -45,11 +45,12 @@ def _problems(directory: Resolved) -> Iterator[tuple[Note, Place]]:
 def _is_missing_source(call: Call) -> bool:
     uses = call.target.uses if call.target else {}
     ours = call.caller.module.uses
+    passed = ((key.partition(".")[0], name) for key, name in call.block.providers)
     return any(
         theirs in uses
         and not uses[theirs].has_source
         and name in ours
         and ours[name].has_source
         and uses[theirs].address != ours[name].address
-        for theirs, name in call.block.providers
+        for theirs, name in passed
     )

@@ -8,13 +8,15 @@ from pinman.hcl import Diagnostic
 from pinman.model.config import InlineIgnore
 from pinman.versions import Constraint
 
+DEFAULT_STATE_FILE = "terraform.tfstate"
+
 
 class Trait(StrEnum):
     """Signs of what a directory is for. Each top-level block's type is a trait as well."""
 
     BACKEND = "a backend block"
     CLOUD = "a cloud block"
-    REMOTE_STATE = "state elsewhere"
+    UNIT = "a terragrunt.hcl"
     CONFIGURES_PROVIDER = "a provider block"
     EXPECTS_PROVIDERS = "configuration_aliases"
     REQUIRED_INPUT = "required inputs"
@@ -83,3 +85,4 @@ class Facts(Struct):
     calls: list[Call] = []
     diagnostics: list[Diagnostic] = []
     ignores: list[InlineIgnore] = []
+    state_file: str | None = None  # "" for a backend that keeps state elsewhere

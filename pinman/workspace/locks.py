@@ -2,20 +2,28 @@
 
 import re
 
+import msgspec
 from msgspec.structs import replace
 
 from pinman import hcl
 from pinman.lockfile import parse_lock
-from pinman.model.address import BUILT_IN, InvalidAddress, ProviderAddress, parse_provider
+from pinman.model.address import BUILT_IN, ProviderAddress, parse_provider
+from pinman.model.answers import Cause, Unknown
 from pinman.model.config import LOCK_FILE, Gap, Lock, Module
 from pinman.model.directory import IgnoreLine, LockFile, LockState
-from pinman.model.engine import Engine
-from pinman.workspace.facts import Trait
 from pinman.workspace.files import Disk, join
 from pinman.workspace.loader import locate, unreadable
 
-_STATE_FILE = "terraform.tfstate"
-_IN_STATE = re.compile(rb'"provider":\s*+"[^"]*?provider\[\\"([^"\\]++)\\"\]')
+_IN_STATE = re.compile(r'provider\["([^"]++)"\]')
+_NOT_STATE = Unknown("is damaged, encrypted or older than Terraform 0.13", Cause.UNSUPPORTED)
+
+
+class _StateResource(msgspec.Struct):
+    provider: str
+
+
+class _State(msgspec.Struct):
+    resources: list[_StateResource]
 
 
 class Locks:
@@ -41,24 +49,21 @@ class Locks:
 
     def in_state(self, root: Module) -> tuple[ProviderAddress, ...]:
         """The providers that the root's local state names. `init` installs these too."""
-        if Trait.REMOTE_STATE in root.traits:
+        if not root.state_file:
             return ()
-        if _STATE_FILE not in self._disk.listing(root.path).files:
-            return ()
-        file = join(root.path, _STATE_FILE)
+        file = join(root.path, root.state_file)
         try:
-            found = {hcl.decode(name) for name in _IN_STATE.findall(self._disk.read(file))}
-            addresses = {parse_provider(name, root.engine) for name in found} - {BUILT_IN}
+            data = self._disk.read(file)
+            resources = msgspec.json.decode(data, type=_State).resources if data else []
+            names = {_IN_STATE.findall(resource.provider)[-1] for resource in resources}
+            return tuple(sorted({parse_provider(name, root.engine) for name in names} - {BUILT_IN}))
+        except FileNotFoundError:
+            pass
         except OSError as error:
-            self.gaps[root.path] = Gap(file, unreadable(error))
-            return ()
-        except InvalidAddress:
-            return ()
-        if root.engine is Engine.OPENTOFU:  # it moves Terraform's state to its own registry
-            stay = {use.address for use in root.uses.values()}
-            moved = {a for a in addresses - stay if a.host == Engine.TERRAFORM.host}
-            addresses = addresses - moved | {replace(a, host=root.engine.host) for a in moved}
-        return tuple(sorted(addresses))
+            self.gaps.setdefault(root.path, Gap(file, unreadable(error)))
+        except (msgspec.DecodeError, ValueError, IndexError, RecursionError):
+            self.gaps.setdefault(root.path, Gap(file, _NOT_STATE))
+        return ()
 
     def _read(self, directory: str) -> LockFile:
         listing = self._disk.listing(directory)

@@ -4,7 +4,13 @@ import posixpath
 
 from msgspec.structs import replace
 
-from pinman.model.address import BUILT_IN, ProviderAddress, implied_provider, parse_provider
+from pinman.model.address import (
+    BUILT_IN,
+    ProviderAddress,
+    implied_provider,
+    is_provider_name,
+    parse_provider,
+)
 from pinman.model.answers import Cause, Unknown
 from pinman.model.config import (
     Declaration,
@@ -18,7 +24,7 @@ from pinman.model.config import (
 from pinman.model.engine import Engine
 from pinman.model.finding import Note, Place
 from pinman.versions import Constraint, Grammar
-from pinman.workspace.facts import Call, Facts, Requirement, Resource, Setting
+from pinman.workspace.facts import DEFAULT_STATE_FILE, Call, Facts, Requirement, Resource, Setting
 
 _ANY = Constraint(Grammar.PROVIDER)
 # Text lost from one of these blocks cannot have been a pin or a module call.
@@ -45,6 +51,7 @@ class ModuleBuilder:
         self.resources: dict[tuple[str, ...], tuple[str, Resource]] = {}
         self.imports: list[tuple[str, Resource]] = []
         self.calls: dict[str, ModuleCall] = {}
+        self.state_file = DEFAULT_STATE_FILE
         self.ignores: list[tuple[str, InlineIgnore]] = []
 
     def refuse(self, file: str, line: int, message: str, *, hides: bool = False) -> None:
@@ -69,15 +76,15 @@ class ModuleBuilder:
             key = (block.name, block.alias)
             if override and block.alias and key not in self.provider_blocks:
                 self.refuse(file, block.line, "there is no provider with this alias to override")
+            elif not override and key in self.provider_blocks:
+                message = f"this provider is already configured at {self.provider_blocks[key]}"
+                self.refuse(file, block.line, message)
             self._provider_block(file, key, block.line, block.version)
         for resource in facts.resources:
-            if not override:
-                self.resources.setdefault(resource.key, (file, resource))
-            elif resource.key not in self.resources:
-                self.refuse(file, resource.line, f"there is no such {resource.key[0]} to override")
-            elif resource.provider:
-                self.resources[resource.key] = (file, resource)
+            self._resource(file, resource, override)
         for block_import in facts.imports:
+            if override:
+                self.refuse(file, block_import.line, "an override file cannot hold an import block")
             self.imports.append((file, block_import))
         for call in facts.calls:
             self._call(file, f"module.{call.name}", call, facts, override)
@@ -92,9 +99,16 @@ class ModuleBuilder:
             elif block.version:
                 message = "Terraform allows no version in a test file's provider block"
                 self.refuse(file, block.version.line, message)
-        stem = posixpath.relpath(file, self.path).split(".t")[0].replace("/", ".")
+        stem = posixpath.relpath(file, self.path).removesuffix(".tftest.hcl").replace("/", ".")
         for call in facts.calls:
-            self._call(file, f"test.{stem}.{call.name}", call, facts, override=False)
+            label = f"test.{stem}.{call.name}"
+            if label in self.calls and self.engine is Engine.OPENTOFU:  # it lets runs share a name
+                label += f"[{len(self.calls)}]"
+            if computed := next((a for a in (call.source, call.version) if a and a.computed), None):
+                message = "a test's module must have a constant source and version"
+                self.refuse(file, computed.line, message, hides=True)
+            else:
+                self._call(file, label, call, facts, override=False)
 
     def build(self, fallback: str) -> Module:
         """`fallback` is the file that findings point at if the directory has no configuration."""
@@ -133,6 +147,7 @@ class ModuleBuilder:
             self.hides_settings,
             frozenset(self.traits),
             tuple(self.ignores),
+            self.state_file or None,
         )
 
     def _at(self, file: str, line: int) -> Place:
@@ -155,6 +170,8 @@ class ModuleBuilder:
 
     def _settings(self, file: str, facts: Facts, override: bool) -> None:
         self.anchor = self.anchor or self._at(file, facts.terraform_line or 1)
+        if facts.state_file is not None:
+            self.state_file = facts.state_file
         if override and facts.required_versions:
             self.required_versions.clear()
         self.required_versions += self._engine_pins(file, facts.required_versions)
@@ -174,6 +191,16 @@ class ModuleBuilder:
         self.provider_blocks.setdefault(key, self._at(file, line))
         if version:
             self.provider_versions[key] = (file, version)
+
+    def _resource(self, file: str, resource: Resource, override: bool) -> None:
+        kind, base = resource.key[0], self.resources.get(resource.key)
+        if override and not base:
+            self.refuse(file, resource.line, f"there is no such {kind} to override")
+        elif base and not override:
+            first = self._at(base[0], base[1].line)
+            self.refuse(file, resource.line, f"this {kind} block is already defined at {first}")
+        elif not base or resource.provider:
+            self.resources[resource.key] = (file, resource)
 
     def _call(self, file: str, label: str, call: Call, facts: Facts, override: bool) -> None:
         base = self.calls.get(label)
@@ -224,6 +251,10 @@ class ModuleBuilder:
                 blocks.append((file, target))
         for file, block in blocks:
             name = block.provider or block.key[1].partition("_")[0].lower()
-            if name and name not in mentions:
+            if name in mentions:
+                continue
+            if is_provider_name(name):
                 mentions[name] = self._at(file, block.line)
+            elif not block.provider:
+                self.refuse(file, block.line, f'"{block.key[1]}" starts with no provider\'s name')
         return mentions

@@ -79,22 +79,24 @@ def _has_labels(block: hcl.Block, count: int, facts: Facts) -> bool:
     return len(block.labels) == count
 
 
-def _provider_argument(block: hcl.Block) -> str | None:
+def _resource_of(key: tuple[str, ...], block: hcl.Block, facts: Facts) -> Resource:
     reference = hcl.argument(block, "provider")
-    return reference.first_name if reference else None
+    name = reference.first_name if reference else None
+    if reference and name:
+        settings.check_local_name(name, reference.line, facts)
+    return Resource(key, block.line, name)
 
 
 def _resource(block: hcl.Block, facts: Facts) -> None:
     if _has_labels(block, 2, facts):
-        key = (block.type, *block.labels)
-        facts.resources.append(Resource(key, block.line, _provider_argument(block)))
+        facts.resources.append(_resource_of((block.type, *block.labels), block, facts))
 
 
 def _import(block: hcl.Block, facts: Facts) -> None:
     target = hcl.argument(block, "to")
     if target and (match := _IMPORT_TARGET.match(target.text)):
         key = ("module" if match["child"] else "resource", match["type"], match["name"])
-        facts.imports.append(Resource(key, block.line, _provider_argument(block)))
+        facts.imports.append(_resource_of(key, block, facts))
 
 
 def _provider(block: hcl.Block, facts: Facts) -> None:
@@ -116,7 +118,7 @@ def _call(name: str, block: hcl.Block, facts: Facts) -> Call:
     mapping = hcl.argument(block, "providers")
     providers = None
     if mapping and (items := mapping.items()) is not None:
-        pairs = ((key.partition(".")[0], value.first_name) for key, value in items)
+        pairs = ((key, value.first_name) for key, value in items)
         providers = tuple((child, ours) for child, ours in pairs if ours)
     return Call(name, line, source, version, providers)
 

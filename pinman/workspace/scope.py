@@ -4,23 +4,28 @@ Few modules need this, so their files are read again here and the scan keeps no 
 """
 
 import posixpath
+import re
 from functools import cached_property
 from typing import Any
 
 from pinman import hcl
-from pinman.hcl.functions import to_text
+from pinman.hcl.functions import FUNCTIONS, to_text
 from pinman.model.config import Module
 from pinman.model.engine import Engine
+from pinman.workspace.facts import Trait
 from pinman.workspace.files import Files, join
 from pinman.workspace.loader import config_files
 from pinman.workspace.reader import parse_file
 
 _TFVARS = ("terraform.tfvars", "terraform.tfvars.json")
 _AUTO_TFVARS = (".auto.tfvars", ".auto.tfvars.json")
+_FILLS_DEFAULTS = re.compile(r"\boptional\s*\(")
 
 
 class ModuleScope:
     """A module as one chain reaches it. `caller` is the scope above and the call's label."""
+
+    functions = FUNCTIONS
 
     def __init__(
         self, files: Files, module: Module, caller: tuple["ModuleScope", str] | None = None
@@ -34,8 +39,6 @@ class ModuleScope:
     def call_argument(self, label: str, name: str) -> str | None:
         """The value of a call's `source` or `version`. Raises `NotConstant`."""
         expression = self._arguments.get(label, {}).get(name)
-        if expression is None and label not in self._arguments:
-            raise hcl.NotConstant("is computed in a test file")
         value = expression.value(self) if expression else None
         try:
             return None if value is None else to_text(value)
@@ -69,16 +72,21 @@ class ModuleScope:
         const = declared["const"].value() if "const" in declared else None
         if const is False or (not const and self._module.engine is Engine.TERRAFORM):
             raise hcl.NotConstant(f"refers to var.{name}, which is not marked const = true")
+        if Trait.UNIT in self._module.traits:
+            raise hcl.NotConstant(f"refers to var.{name}, which Terragrunt may set")
         self.used_inputs = True
         if self._caller:
             scope, label = self._caller
-            if given := scope._arguments.get(label, {}).get(name):
-                return given.value(scope)
-        elif given := self._tfvars.get(name):
-            return given.value()
-        if "default" not in declared:
-            raise hcl.NotConstant(f"refers to var.{name}, which has no value in the files")
-        return declared["default"].value()
+            given = scope._arguments.get(label, {}).get(name)
+        else:
+            scope, given = None, self._tfvars.get(name)
+        value = given.value(scope) if given else None
+        takes_null = "nullable" not in declared or declared["nullable"].value()
+        if not given or (value is None and not takes_null):
+            if "default" not in declared:
+                raise hcl.NotConstant(f"refers to var.{name}, which has no value in the files")
+            value = declared["default"].value()
+        return _convert(name, value, declared.get("type"))
 
     def _root(self) -> "ModuleScope":
         return self._caller[0]._root() if self._caller else self
@@ -112,3 +120,11 @@ class ModuleScope:
         if document.diagnostics:
             raise hcl.NotConstant(f"depends on {name}, which is not valid")
         return document.body
+
+
+def _convert(name: str, value: Any, kind: hcl.Expression | None) -> Any:
+    if kind and _FILLS_DEFAULTS.search(kind.text):
+        raise hcl.NotConstant(f"refers to var.{name}, whose type may fill in attributes")
+    if kind and kind.first_name == "string" and isinstance(value, bool | float):
+        return to_text(value)
+    return value

@@ -1,11 +1,13 @@
 """The `terraform` and `language` blocks, and the constraints that stand in any block."""
 
+from msgspec.structs import replace
+
 from pinman import hcl
 from pinman.hcl.functions import to_text
-from pinman.model.address import InvalidAddress, is_provider_name, parse_provider
+from pinman.model.address import BUILT_IN, InvalidAddress, is_provider_name, parse_provider
 from pinman.model.engine import Engine
 from pinman.versions import Grammar, InvalidConstraint, parse_constraint
-from pinman.workspace.facts import Facts, Requirement, Setting, Trait
+from pinman.workspace.facts import DEFAULT_STATE_FILE, Facts, Requirement, Setting, Trait
 
 
 def refuse(facts: Facts, line: int, message: str) -> None:
@@ -29,8 +31,15 @@ def read_terraform(block: hcl.Block, facts: Facts) -> None:
                 )
         elif inner.type in ("backend", "cloud", "state_store"):
             facts.traits.add(Trait.CLOUD if inner.type == "cloud" else Trait.BACKEND)
-            if inner.labels != ("local",) or "path" in inner.spans:
-                facts.traits.add(Trait.REMOTE_STATE)
+            facts.state_file = _local_state(inner) if inner.labels == ("local",) else ""
+
+
+def _local_state(backend: hcl.Block) -> str:
+    path = hcl.argument(backend, "path")
+    try:
+        return to_text((path and path.value()) or DEFAULT_STATE_FILE)
+    except (hcl.NotConstant, TypeError):
+        return ""
 
 
 def read_language(block: hcl.Block, facts: Facts) -> None:
@@ -95,7 +104,9 @@ def _source(expression: hcl.Expression, facts: Facts) -> str | None:
     try:
         value = expression.value()
         if isinstance(value, str):
-            parse_provider(value, Engine.TERRAFORM)
+            address = parse_provider(value, Engine.TERRAFORM)
+            if address != BUILT_IN and replace(address, type=BUILT_IN.type) == BUILT_IN:
+                raise InvalidAddress(f"the only built-in provider is {BUILT_IN}")
             return value
         refuse(facts, expression.line, "a provider's source must be a string")
     except hcl.NotConstant as error:

@@ -6,6 +6,7 @@ An outcome is one line of text, so that the two can be compared and a case can s
     (nothing)                         it succeeds, and needs no provider
     a fails; acme/b 2.0.0             it gets to providers, and installs all but some
     stops                             it fails before it gets to providers
+    unknown                           pinman says that it could not read something
 """
 
 import re
@@ -15,23 +16,25 @@ from tests.support.engines import run_engine
 
 LOCK = ".terraform.lock.hcl"
 STOPS = "stops"
+UNKNOWN = "unknown"
 NOTHING = "(nothing)"
 
 _ENTRY = re.compile(r'provider "(.*)" \{\n +version += "(.*)"\n(?: +constraints = "(.*)"\n)?')
 _FAILED = re.compile(
-    r"(?:versions for provider|resolve provider|while installing) ([\w./-]+/[\w-]+)"
+    r"(?:versions for provider|resolve provider|while installing|version Provider)"
+    r" ([\w./-]+/[\w-]+)"
 )
 _INSTALLED = re.compile(r"- Installed (\S+) v(\S+)")
 _UNUSED_ENTRY = b'\nprovider "example.test/unused/unused" {\n  version = "1.0.0"\n}\n'
 
 
-def by_engine(engine, root, *flags):
+def by_engine(engine, root):
     """The outcome of a real `init`, and all that it printed. It changes the root."""
     lock = root / LOCK
-    if lock.exists():
+    if lock.is_file():
         # `init` leaves old `constraints` text alone unless something else makes it write.
         lock.write_bytes(lock.read_bytes() + _UNUSED_ENTRY)
-    done = run_engine(engine, root, "init", *flags)
+    done = run_engine(engine, root, "init")
     printed = done.stdout + done.stderr
     if done.returncode:
         failed = _FAILED.findall(" ".join(done.stderr.split()))
@@ -47,7 +50,9 @@ def by_pinman(directory):
     # An entry that only the lock names has no `latest`, since nobody asked the registry for it.
     needed = [p for p in providers if p["latest"] or p["declared"] or not p["locked"]]
     if not directory["init_fails"]:
-        entries = [(p["address"], p["selected"] or "unknown", p["constraints"]) for p in needed]
+        if any(each["unresolved"] for each in (*directory["modules"], *providers)):
+            return UNKNOWN
+        entries = [(p["address"], p["selected"], p["constraints"]) for p in needed]
         return _describe(engine, entries)
     if all((p["unresolved"] or "").startswith("init fails") for p in needed):
         assert not any(p["selected"] for p in providers)
