@@ -81,7 +81,8 @@ class Hasher:
         if survey.strays and survey.unknown:
             raise _unknown(wanted, survey.unknown)
         if survey.strays:
-            reason = f"differs from what is locked: no published package has {min(survey.strays)}"
+            stray = min(survey.strays)
+            reason = f"differs from what is locked: a lock has {stray}, and no package does"
             raise _stop(wanted, Why.UNTRUSTED, reason)
 
     def _carry_platforms(self, wanted: Wanted, old: LockEntry, found: Hashed) -> None:

@@ -72,7 +72,14 @@ def _hash_all(
     # One entry takes its packages in turn, so all that are sure to be needed are fetched first.
     packages = dict.fromkeys((w.address, w.version, p) for w in wanted for p in platforms)
     ask_all(lambda package: hasher.ask(*package), packages, "", silent)
-    return ask_all(hasher.hash, wanted, "", silent)
+    hashed = ask_all(hasher.hash, wanted, "", silent)
+    # What one root's lock shows to have been replaced must not go into the others'.
+    distrusted = {
+        replace(entry, old=None): answer
+        for entry, answer in hashed.items()
+        if isinstance(answer, Obstacle) and answer.why is Why.UNTRUSTED
+    }
+    return {w: distrusted.get(replace(w, old=None), answer) for w, answer in hashed.items()}
 
 
 def _plan(
@@ -130,7 +137,7 @@ def _agree(file: str, plans: list[LockPlan]) -> Iterator[LockPlan]:
         paths = " and ".join(sorted((changing.root.path, other.root.path)))
         reason = f"{file} is the lock of both {paths}, and no one text is right for both"
     for plan in plans:
-        refused = reason and plan.change
-        yield (
-            LockPlan(plan.root, obstacles=(Obstacle(Why.SHARED, str(reason)),)) if refused else plan
-        )
+        if reason and plan.change:
+            yield LockPlan(plan.root, obstacles=(Obstacle(Why.SHARED, reason),))
+        else:
+            yield plan

@@ -1,0 +1,104 @@
+"""Hashes from mirrors, against what `init` records from the same mirror."""
+
+import io
+import zipfile
+
+import pytest
+
+from pinman.resolve.select import this_platform
+from tests.locks.estates import (
+    ENGINES,
+    LOCK,
+    assert_init_accepts,
+    downloads,
+    engine_ok,
+    entries,
+    lock,
+    on,
+    root,
+)
+from tests.support.archives import zip_of
+from tests.support.files import write
+from tests.support.registry import HOSTS, h1, provider_zip, zh
+from tests.support.server import Server, blob, json_reply, make_certificate
+
+HERE = ("hashicorp/aws", "5.0.0", this_platform())
+NAME = f"terraform-provider-aws_5.0.0_{this_platform()}.zip"
+
+
+def install_from(home, *methods):
+    with (home / "cli.tfrc").open("a") as config:
+        config.write("provider_installation {\n" + "\n".join(methods) + "\n}\n")
+
+
+def filesystem_mirror(home, package, *, packed=True):
+    for host in HOSTS:
+        folder = home / "mirror" / host / "hashicorp/aws"
+        if packed:
+            write(folder, {NAME: package})
+        else:
+            zipfile.ZipFile(io.BytesIO(package)).extractall(folder / "5.0.0" / this_platform())
+    return f'filesystem_mirror {{ path = "{home / "mirror"}" }}'
+
+
+@pytest.fixture
+def network_mirror(registry, home, monkeypatch):
+    """Call it with the hashes that the mirror is to list."""
+    certificate = make_certificate(home)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with Server(tls=certificate) as server:
+        install_from(home, f'network_mirror {{ url = "{server.url}/" }}')
+
+        def listing(*hashes):
+            release = {"archives": {this_platform(): {"url": NAME, "hashes": hashes}}}
+            for folder in (f"/{host}/hashicorp/aws" for host in HOSTS):
+                server.overrides[f"{folder}/index.json"] = json_reply({"versions": {"5.0.0": {}}})
+                server.overrides[f"{folder}/5.0.0.json"] = json_reply(release)
+                server.overrides[f"{folder}/{NAME}"] = blob(provider_zip(*HERE))
+            return server
+
+        yield listing
+
+
+def assert_as_init(tmp_path):
+    for engine in ENGINES:
+        ours, theirs = (root(tmp_path / engine / name, aws=None) for name in "ab")
+        assert "unsigned" in lock(ours, "--engine", engine, *on(this_platform())).stdout
+        engine_ok(engine, theirs, "init")
+        assert (ours / LOCK).read_text() == (theirs / LOCK).read_text()
+        assert_init_accepts(engine, ours)
+
+
+@pytest.mark.parametrize("packed", [True, False])
+def test_a_filesystem_mirror(tmp_path, registry, home, packed):
+    install_from(home, filesystem_mirror(home, provider_zip(*HERE), packed=packed))
+    assert_as_init(tmp_path)
+
+
+@pytest.mark.parametrize("listed", [(), (h1(*HERE), zh(*HERE))])
+def test_a_network_mirror(tmp_path, network_mirror, listed):
+    server = network_mirror(*listed)
+    assert_as_init(tmp_path)
+    server.requests.clear()
+    assert "no package for darwin_arm64" in lock(tmp_path, code=3).stderr
+    assert downloads(server) == 0
+
+
+def test_a_mirror_that_lists_another_hash(tmp_path, network_mirror):
+    network_mirror("zh:" + "0" * 64)
+    assert "mirror lists" in lock(root(tmp_path, aws=None), *on(this_platform()), code=3).stderr
+
+
+def test_platforms_that_a_mirror_lacks_come_from_the_next_method(tmp_path, registry, home):
+    install_from(home, filesystem_mirror(home, provider_zip(*HERE)), "direct {}")
+    lock(root(tmp_path, aws="5.0.0"), *on(this_platform(), "windows_amd64"))
+    assert len(entries(tmp_path)["aws"].hashes) == 7
+    assert downloads(registry) == 1
+
+
+def test_a_mirror_cannot_add_a_package_that_the_lock_does_not_know(tmp_path, registry, home):
+    lock(root(tmp_path, aws="5.0.0"), *on("windows_amd64"))
+    install_from(home, filesystem_mirror(home, zip_of({"terraform-provider-aws": "other"})))
+    assert "differs from what is locked" in lock(tmp_path, *on(this_platform()), code=3).stderr
+    filesystem_mirror(home, provider_zip(*HERE))
+    assert "1 hash added" in lock(tmp_path, *on(this_platform())).stdout

@@ -1,0 +1,179 @@
+"""Signatures and checksums, judged as the engines judge them."""
+
+import json
+
+import pytest
+
+from pinman.model.answers import Trust
+from pinman.trust import Untrusted
+from pinman.trust.signatures import check_signature
+from tests.locks.estates import (
+    ENGINES,
+    LOCK,
+    downloads,
+    engine_lock,
+    lock,
+    on,
+    root,
+    tree,
+    versions,
+)
+from tests.support.archives import zip_of
+from tests.support.engines import run_engine
+from tests.support.registry import h1, provider_zip, zh
+from tests.support.server import Request, blob, json_reply
+
+RELEASE = "/v1/providers/hashicorp/aws/5.0.0"
+OFFER = f"{RELEASE}/download/linux/amd64"
+PACKAGE = f"{RELEASE}/terraform-provider-aws_5.0.0_linux_amd64.zip"
+OTHER = zip_of({"terraform-provider-aws_v5.0.0": "something else"})
+
+
+def replace_package(registry):
+    """The publisher builds one package again, and signs the new checksums."""
+    changed = ("hashicorp/aws", "5.0.0", "linux_amd64")
+    registry.package = lambda *which: OTHER if which == changed else provider_zip(*which)
+
+
+def edit_offer(registry, edit):
+    offer = json.loads(registry.answer(Request("GET", OFFER, "", None, b""))[2])
+    edit(offer)
+    registry.overrides[OFFER] = json_reply(offer)
+
+
+def wrong_signature(registry):
+    registry.overrides[f"{RELEASE}/SHA256SUMS.sig"] = blob(registry.sign(b"other"))
+
+
+def junk_signature(registry):
+    registry.overrides[f"{RELEASE}/SHA256SUMS.sig"] = blob(b"<html>")
+
+
+def changed_package(registry):
+    registry.overrides[PACKAGE] = blob(OTHER)
+
+
+def unlisted_package(registry):
+    edit_offer(registry, lambda offer: offer.update(shasum="0" * 64))
+
+
+def unsigned_zh(registry):
+    registry.spec["packages"] = True
+    extra = {"hashes": ["zh:" + "0" * 64]}
+    edit_offer(registry, lambda offer: offer["packages"].update(linux_arm=extra))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (wrong_signature, "signature on its checksums is wrong"),
+        (junk_signature, "signature"),
+        (changed_package, "the checksums say"),
+        (unlisted_package, "not in the checksums"),
+        (unsigned_zh, "zh: hash that is not in the checksums"),
+    ],
+)
+def test_a_mismatch_stops_that_provider_alone(tmp_path, registry, spoil, reason):
+    lock(root(tmp_path / "old", aws="4.20.0"), "--engine", "opentofu")
+    before = tree(root(tmp_path / "old", aws="5.0.0"))
+    root(tmp_path / "new", aws="5.0.0")
+    root(tmp_path / "other", tls=None)
+    spoil(registry)
+    for flags in ((), ("--offline",)):  # nothing doubtful was cached
+        result = lock(tmp_path, "--upgrade", "--quiet", *flags, code=3)
+        assert flags or "new, old: hashicorp/aws 5.0.0 cannot be trusted" in result.stderr
+        assert flags or reason in result.stderr
+        assert tree(tmp_path / "old") == before
+        assert not (tmp_path / "new" / LOCK).exists()
+    assert versions(tmp_path / "other") == {"tls": "4.1.0"}
+
+
+def test_a_replaced_package_differs_from_the_cache(tmp_path, registry):
+    lock(root(tmp_path / "a", aws="5.0.0"))
+    replace_package(registry)
+    assert "from the one in the cache" in lock(root(tmp_path / "b", aws="5.0.0"), code=3).stderr
+    assert not (tmp_path / "b" / LOCK).exists()
+
+
+@pytest.mark.parametrize("kept", ["h1:", "zh:", ":"])
+def test_a_replaced_package_differs_from_the_lock(tmp_path, registry, kept):
+    lock(root(tmp_path, aws="5.0.0"), "--no-cache")
+    rows = (tmp_path / LOCK).read_text().splitlines(keepends=True)
+    (tmp_path / LOCK).write_text("".join(r for r in rows if not r.startswith('    "') or kept in r))
+    root(tmp_path / "unlocked", aws="5.0.0")
+    before = tree(tmp_path)
+    replace_package(registry)
+    assert "differs from what is locked" in lock(tmp_path, code=3).stderr
+    assert tree(tmp_path) == before
+
+
+def test_a_registrys_h1_is_held_against_the_lock(tmp_path, registry):
+    lock(root(tmp_path, aws="5.0.0"), "--engine", "opentofu", "--no-cache")
+    registry.spec["packages"] = True
+    lie = [zh("hashicorp/aws", "5.0.0", "linux_amd64"), h1("hashicorp/aws", "6.0.0", "linux_amd64")]
+    edit_offer(registry, lambda offer: offer["packages"]["linux_amd64"].update(hashes=lie))
+    assert "differs from what is locked" in lock(tmp_path, code=3).stderr
+
+
+def test_another_platforms_hash_or_a_later_platform_is_no_mismatch(tmp_path, registry):
+    registry.spec["platforms"] = ["windows_amd64"]
+    lock(root(tmp_path, aws="5.0.0"), "--no-cache", *on("windows_amd64"))
+    del registry.spec["platforms"]
+    assert "7 hashes added" in lock(tmp_path).stdout
+
+
+def assert_engines_agree(tmp_path, said, accepted_by):
+    for engine in ENGINES:
+        ours, theirs = (root(tmp_path / engine / name, aws="5.0.0") for name in "ab")
+        if engine in accepted_by:
+            assert said in lock(ours, "--engine", engine).stdout
+            assert (ours / LOCK).read_bytes() == engine_lock(engine, theirs)
+        else:
+            assert "cannot be trusted" in lock(ours, "--engine", engine, code=3).stderr
+            assert run_engine(engine, theirs, "init").returncode == 1
+
+
+@pytest.mark.parametrize(("enforce", "accepted_by"), [("", ["opentofu"]), ("true", [])])
+def test_unsigned_packages(tmp_path, registry, monkeypatch, enforce, accepted_by):
+    registry.keys = []
+    monkeypatch.setenv("OPENTOFU_ENFORCE_GPG_VALIDATION", enforce)
+    assert_engines_agree(tmp_path, "unsigned", accepted_by)
+
+
+@pytest.mark.parametrize(("enforce", "accepted_by"), [("", ENGINES), ("true", ["terraform"])])
+def test_an_expired_key(tmp_path, registry, gpg, monkeypatch, enforce, accepted_by):
+    key = gpg.new_key("old", "ed25519", lasts="2y")
+    registry.keys, registry.sign = [gpg.export(key)], gpg.signer(key)
+    monkeypatch.setenv("OPENTOFU_ENFORCE_GPG_EXPIRATION", enforce)
+    assert_engines_agree(tmp_path, "which has expired", accepted_by)
+
+
+@pytest.mark.parametrize("options", [(), ("--digest-algo=SHA1",)])
+def test_a_key_that_was_renewed_after_it_signed(tmp_path, registry, gpg, options):
+    key = gpg.new_key("renewed", lasts="2y")
+    registry.sign = gpg.signer(key, *options)
+    registry.answer(Request("GET", f"{RELEASE}/SHA256SUMS.sig", "", None, b""))
+    gpg.run(2024, "--quick-set-expire", key, "never")
+    registry.keys.append(gpg.export(key))
+    assert_engines_agree(tmp_path, f"signed by key {key[-16:]}\n", ENGINES)
+
+
+def test_a_revoked_key(tmp_path, registry, gpg):
+    key = gpg.new_key("revoked")
+    registry.sign = gpg.signer(key)
+    registry.answer(Request("GET", f"{RELEASE}/SHA256SUMS.sig", "", None, b""))
+    with open(f"{gpg.home}/openpgp-revocs.d/{key}.rev", "rb") as revocation:
+        gpg.run(2024, "--import", given=revocation.read().replace(b":-----", b"-----"))
+    registry.keys = [gpg.export(key)]
+    assert_engines_agree(tmp_path, "", [])
+    assert downloads(registry) == 2  # the engines' own: they download first, and we verify first
+
+
+def test_no_damaged_signature_passes_for_another_document(registry):
+    signature = registry.sign(b"sums")
+    assert check_signature(b"sums", signature, registry.keys)[0] is Trust.SIGNED
+    for at in range(len(signature)):
+        flipped = signature[:at] + bytes([signature[at] ^ 1]) + signature[at + 1 :]
+        for damaged in (flipped, signature[:at]):
+            with pytest.raises(Untrusted):
+                check_signature(b"sumt", damaged, registry.keys)
