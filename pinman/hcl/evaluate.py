@@ -2,11 +2,11 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 from pinman.hcl.expressions import Node
-from pinman.hcl.functions import FUNCTIONS, to_text
+from pinman.hcl.functions import to_text
 
 MAX_VALUE_LENGTH = 1_000_000
 _KEYWORDS = {"true": True, "false": False, "null": None}
@@ -27,6 +27,9 @@ class NotConstant(Exception):
 
 
 class Scope(Protocol):
+    @property
+    def functions(self) -> Mapping[str, Callable[..., Any]]: ...
+
     def lookup(self, namespace: str, name: str) -> Any:
         """The value of a reference such as `var.name`. Raises `NotConstant`."""
 
@@ -86,8 +89,8 @@ class _Evaluator:
                 return result
             case "operators":
                 return self._operators(list(map(self.value, parts)), node.word.split())
-            case "call" if self.scope and node.word in FUNCTIONS:
-                return _bounded(FUNCTIONS[node.word](*map(self.value, parts)))
+            case "call" if self.scope and node.word in self.scope.functions:
+                return _bounded(self.scope.functions[node.word](*map(self.value, parts)))
             case "call":
                 raise NotConstant(f"calls {node.word}()")
         raise NotConstant(f"holds a {node.kind} expression")

@@ -1,5 +1,6 @@
 """The functions that people use to build a source address or a version."""
 
+import json
 import posixpath
 import re
 from collections.abc import Callable
@@ -39,6 +40,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "element": lambda items, index: items[int(index) % len(items)],
     "format": _format,
     "join": lambda separator, items: separator.join(map(to_text, items)),
+    "jsondecode": json.loads,
     "lookup": lambda table, key, *default: table[key] if key in table else default[0],
     "lower": str.lower,
     "merge": lambda *tables: {key: value for t in tables for key, value in (t or {}).items()},

@@ -11,6 +11,8 @@ from pinman.model.finding import Note, Place
 from pinman.versions import Constraint, Version
 
 LOCK_FILE = ".terraform.lock.hcl"
+UNIT_SOURCE = "terraform.source"
+"""The label of the call that stands for a Terragrunt unit's source."""
 
 
 class Form(Enum):
@@ -61,10 +63,11 @@ class ModuleCall(Struct, frozen=True):
 
 
 class Gap(Struct, frozen=True):
-    """Something that was not read, and why."""
+    """Something that was not read, and why. It has a `place` if a line is the cause."""
 
     subject: str
     unknown: Unknown
+    place: Place | None = None
 
 
 class InlineIgnore(Struct, frozen=True):

@@ -31,7 +31,10 @@ class Failure(Struct, frozen=True):
 
 
 class Visit(Struct, frozen=True, eq=False):
-    """A module in a directory's tree, with the shortest chain of calls that reaches it."""
+    """A module in a directory's tree, with the shortest chain of calls that reaches it.
+
+    The top has no `caller`, and a `call` only if it is a Terragrunt unit's source.
+    """
 
     module: Module
     caller: "Visit | None" = None
@@ -43,13 +46,13 @@ class Visit(Struct, frozen=True, eq=False):
         visit = self
         while visit.caller and visit.call:
             place, visit = visit.call.place, visit.caller
-        return place
+        return visit.in_estate(place)
 
     def in_estate(self, place: Place) -> Place:
         """`place` or, for one in a remote package, the last line of the estate that leads to it."""
         visit = self
-        while place.package and visit.caller and visit.call:
-            place, visit = visit.call.place, visit.caller
+        while place.package and visit.call:
+            place, visit = visit.call.place, visit.caller or visit
         return place
 
 
@@ -158,6 +161,12 @@ class Provider(Struct, frozen=True):
         return bool(self.uses) and all(wrong)
 
     @property
+    def is_certain(self) -> bool:
+        """False where its address is implied by a module whose unread part may give it a source."""
+        implied = (not use.use.has_source and use.visit.module.hides_settings for use in self.uses)
+        return not self.uses or not all(implied)
+
+    @property
     def can_be_pinned(self) -> bool:
         """False where the fault is its address, which a pin would not mend."""
         return not self.is_absent and not self.lacks_source
@@ -213,6 +222,13 @@ class Resolved(Struct, frozen=True, eq=False):
         return self.directory.kind is Kind.ROOT
 
     @property
+    def place(self) -> Place:
+        """A line for findings about this directory alone: units may share their whole module."""
+        source = self.visits[0].call
+        own = source and source.place.directory == self.path
+        return source.place if source and own else self.directory.module.anchor
+
+    @property
     def as_roots(self) -> tuple[str, ...]:
         """What a finding in its tree has for `roots`."""
         return (self.path,) if self.is_root else ()
@@ -245,7 +261,9 @@ class Resolved(Struct, frozen=True, eq=False):
     @property
     def failure(self) -> str | None:
         """Why `init` fails here, if it is known to."""
-        failures = (p.choice.failure.reason for p in self.needed if p.choice.failure)
+        failures = (
+            p.choice.failure.reason for p in self.needed if p.choice.failure and p.is_certain
+        )
         return self.blocker or next(failures, None)
 
 

@@ -29,7 +29,9 @@ class Pooled:
     """A tree's requirements, gathered by provider. It knows what to ask before any answer is in."""
 
     def __init__(self, directory: Directory, tree: TreeWalk, lock_gap: Gap | None) -> None:
-        self.directory, self.lock_gap = directory, lock_gap
+        # A Terragrunt unit's module is whole only once its source has been followed.
+        self.directory = replace(directory, module=tree.visits[0].module)
+        self.lock_gap = lock_gap
         self.engine = directory.module.engine
         self.is_root = directory.kind is Kind.ROOT
         self.calls = tuple(map(check_passed_providers, tree.calls))

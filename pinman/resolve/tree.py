@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from pinman import hcl
 from pinman.model.address import InvalidAddress
 from pinman.model.answers import Cause, Unknown
-from pinman.model.config import Module, ModuleCall
+from pinman.model.config import UNIT_SOURCE, Module, ModuleCall
 from pinman.model.estate import Call, Failure, Fault, ModuleChoice, Visit
 from pinman.model.source import LocalSource, RegistrySource, parse_source
 from pinman.resolve.remote import Request, Target
 from pinman.versions import Grammar, InvalidConstraint, parse_constraint
-from pinman.workspace import Files, Loader, ModuleScope
+from pinman.workspace import Files, ModuleScope, Workspace
 from pinman.workspace.files import join
 from pinman.workspace.loader import unreadable
 
@@ -36,8 +36,8 @@ class _Step(Struct, frozen=True):
 class TreeWalk:
     """Breadth first, so each module is visited once, by its shortest chain."""
 
-    def __init__(self, loader: Loader, files: Files, top: Module) -> None:
-        self._loader = loader
+    def __init__(self, workspace: Workspace, top: Module) -> None:
+        self._workspace, files = workspace, workspace.disk
         self.visits: list[Visit] = []
         self.calls: list[Call] = []
         self._level: list[_Step] = []
@@ -85,7 +85,9 @@ class TreeWalk:
         if len(caller.via) >= MAX_DEPTH or len(self.visits) >= MAX_VISITS:
             return replace(call, choice=replace(choice, unknown=_TOO_LARGE))
         try:
-            module = self._loader.load(target.files, target.path, caller.module.engine)
+            if call.block.label == UNIT_SOURCE:
+                return self._run_from(call, target.files, target.path, choice)
+            module = self._workspace.loader.load(target.files, target.path, caller.module.engine)
         except PermissionError as error:
             return replace(call, choice=replace(choice, unknown=unreadable(error)))
         except (OSError, ValueError):
@@ -99,6 +101,13 @@ class TreeWalk:
             self._again.append(child)
         else:
             self._enter(child)
+        return replace(call, choice=choice, target=module)
+
+    def _run_from(self, call: Call, files: Files, path: str, choice: ModuleChoice) -> Call:
+        """A Terragrunt unit's source is not its child: together they are the root module."""
+        module = self._workspace.units.with_source(call.caller.module, files, path)
+        self.visits.clear()
+        self._enter(_Step(Visit(module, call=call.block), files, ModuleScope(files, module)))
         return replace(call, choice=choice, target=module)
 
     def _revisit(self) -> None:

@@ -16,7 +16,7 @@ def check(context: Context) -> Iterator[Finding]:
                 RULE,
                 root.path,
                 root.as_roots,
-                root.directory.module.anchor,
+                root.place,
                 "the root has providers and no lock",
                 "pinman lock",
                 Fix.NEUTRAL,

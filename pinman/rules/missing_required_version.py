@@ -14,7 +14,7 @@ def check(context: Context) -> Iterator[Finding]:
         if not module.required_versions and not module.hides_settings:
             yield Finding(
                 RULE,
-                root.path,
+                module.anchor.directory,
                 root.as_roots,
                 module.anchor,
                 "the root has no required_version",

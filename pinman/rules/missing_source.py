@@ -15,7 +15,8 @@ def check(context: Context) -> Iterator[Finding]:
     for directory in context.estate.trees:
         for provider in directory.needed:
             for use in provider.uses:
-                if not use.use.has_source and (use.meant or provider.is_absent):
+                implied = not use.use.has_source and not use.visit.module.hides_settings
+                if implied and (use.meant or provider.is_absent):
                     place = use.visit.in_estate(use.use.place)
                     wrong[place, use.name].append((directory, provider, use))
     for (place, _), found in wrong.items():

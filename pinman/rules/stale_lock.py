@@ -28,7 +28,9 @@ def check(context: Context) -> Iterator[Finding]:
                     Fix.MOVES,
                     constraint_notes(provider.declared),
                 )
-            elif not (provider.entry or failure or provider.lacks_source or name in foreign):
+            elif provider.is_certain and not (
+                provider.entry or failure or provider.lacks_source or name in foreign
+            ):
                 yield Finding(
                     RULE,
                     subject,

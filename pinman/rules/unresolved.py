@@ -1,4 +1,4 @@
-"""A module call that can never be followed from the files."""
+"""A module call or Terragrunt setting that can never be read from the files."""
 
 from collections.abc import Iterator
 
@@ -11,6 +11,13 @@ RULE = "unresolved"
 
 def check(context: Context) -> Iterator[Finding]:
     for directory in context.estate.trees:
+        for gap in directory.directory.module.gaps:
+            if gap.place:
+                message = f"{gap.subject} was not read: {gap.unknown.reason}"
+                advice = "write it out, or build it from literal locals"
+                yield Finding(
+                    RULE, gap.subject, directory.as_roots, gap.place, message, advice, Fix.MANUAL
+                )
         for call in directory.calls:
             unknown = call.choice.unknown
             if unknown and unknown.cause is Cause.UNSUPPORTED:

@@ -16,8 +16,8 @@ def check(context: Context) -> Iterator[Finding]:
         module = root.directory.module
         first: dict[str, Place] = {}
         for place in sorted(pin.place for pin in (*module.required_versions, *module.declarations)):
-            # A file that is linked in from elsewhere is shared on purpose.
-            if place.directory == root.path:
+            # A file that is linked in from elsewhere is shared on purpose, as is Terragrunt's.
+            if place.directory == root.path and not place.file.endswith(".hcl"):
                 first.setdefault(posixpath.basename(place.file), place)
         for name, place in first.items():
             if _stem(name) != _stem(wanted) and not is_override(name):

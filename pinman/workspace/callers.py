@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from pinman import hcl
 from pinman.model.address import InvalidAddress
-from pinman.model.config import Module
+from pinman.model.config import UNIT_SOURCE, Module
 from pinman.model.source import LocalSource, parse_source
 from pinman.workspace.files import Disk, join, parent
 from pinman.workspace.scope import ModuleScope
@@ -18,6 +18,8 @@ class Callers:
         self._disk = disk
         self.called: dict[str, str] = {}
         self.tested: dict[str, str] = {}
+        self.sourced: set[str] = set()
+        """The directories that are a Terragrunt unit's source."""
         self.calls: dict[str, list[str]] = {}
         self.linked_files: dict[str, str] = {}
 
@@ -33,10 +35,12 @@ class Callers:
                         source = ModuleScope(self._disk, module).call_argument(call.label, "source")
                     parsed = parse_source(source or "", module.engine)
                     if isinstance(parsed, LocalSource):
-                        self._link(module.path, parsed.path, call.from_test)
+                        target = self._disk.real(join(module.path, parsed.path))
+                        self.link(module.path, target, call.label)
 
-    def _link(self, caller: str, source: str, from_test: bool) -> None:
-        target = self._disk.real(join(caller, source))
+    def link(self, caller: str, target: str, label: str) -> None:
         if target != caller:
-            (self.tested if from_test else self.called).setdefault(target, caller)
+            (self.tested if label.startswith("test.") else self.called).setdefault(target, caller)
+            if label == UNIT_SOURCE:
+                self.sourced.add(target)
             self.calls.setdefault(caller, []).append(target)

@@ -9,7 +9,7 @@ from pinman.model.directory import Kind
 from pinman.workspace.callers import Callers
 from pinman.workspace.facts import Trait
 from pinman.workspace.files import Disk, join, parent
-from pinman.workspace.names import TERRAGRUNT_FILE, is_config
+from pinman.workspace.names import is_config
 
 Verdict = tuple[Kind, str]
 
@@ -23,15 +23,10 @@ _USED = re.compile(r"^  [\w-]++ *+= *+var\.([\w-]++)", re.MULTILINE)
 _DECLARED = re.compile(r'\bvariable[ \t]++"?([\w-]++)')
 
 
-def surely_root(disk: Disk, module: Module) -> str | None:
+def surely_root(module: Module) -> str | None:
     """The reason why a directory is a root whoever calls it, if there is one."""
-    for trait in (Trait.BACKEND, Trait.CLOUD):
-        if trait in module.traits:
-            return f"has {trait}"
-    files = disk.listing(module.path).files
-    if TERRAGRUNT_FILE in files and (module.files or LOCK_FILE in files):
-        return "is a Terragrunt unit"
-    return None
+    signs = (Trait.UNIT, Trait.BACKEND, Trait.CLOUD)
+    return next((f"has {trait}" for trait in signs if trait in module.traits), None)
 
 
 class Classifier:
@@ -55,7 +50,10 @@ class Classifier:
 
     def _plain(self, module: Module) -> Verdict | None:
         has_lock = LOCK_FILE in self._disk.listing(module.path).files
-        if (reason := surely_root(self._disk, module)) and (has_lock or not self._shared(module)):
+        reason = surely_root(module)
+        # An empty backend block is how a unit's source leaves the backend to Terragrunt.
+        lent = module.path in self._callers.sourced or self._shared(module)
+        if reason and (Trait.UNIT in module.traits or has_lock or not lent):
             return Kind.ROOT, reason
         if module.path in self._callers.called or not has_lock:
             if loaded := self._loaded(module):

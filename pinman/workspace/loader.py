@@ -1,9 +1,8 @@
 """Directories to modules. Each distinct file is parsed once, as estates are mostly copies."""
 
 import errno
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from pinman import hcl
 from pinman.model.answers import Cause, Unknown
 from pinman.model.config import LOCK_FILE, Module
 from pinman.model.engine import Engine
@@ -13,7 +12,6 @@ from pinman.workspace.files import Files, Listing, join
 from pinman.workspace.merge import ModuleBuilder
 
 _LEADS_NOWHERE = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ELOOP)
-_TERRAGRUNT = Unknown("Terragrunt configuration is not read", Cause.UNSUPPORTED)
 
 
 def unreadable(error: OSError) -> Unknown:
@@ -22,7 +20,7 @@ def unreadable(error: OSError) -> Unknown:
 
 class Loader:
     def __init__(self) -> None:
-        self._facts: dict[tuple[bytes, bool, object], Facts] = {}
+        self._facts: dict[tuple[bytes, bool, bool], Facts] = {}
         self._modules: dict[tuple[Files, str, Engine, bool], Module] = {}
         self._distinct: dict[bytes, bytes] = {}
         self.contents: dict[tuple[str, str], bytes] = {}
@@ -32,30 +30,20 @@ class Loader:
         """Test files count only `as_root`. Raises `OSError` if the directory cannot be listed."""
         listing = files.listing(path)
         tests = list(_test_files(files, path, listing, engine)) if as_root else []
-        terragrunt = as_root and names.TERRAGRUNT_FILE in listing.files
-        key = (files, path, engine, bool(tests) or terragrunt)
+        key = (files, path, engine, bool(tests))
         if key not in self._modules:
             builder = ModuleBuilder(path, files.package, engine)
             for file, name in config_files(files, path, engine):
-                if facts := self._read(files, file, name, reader.read_config, builder):
+                if facts := self.read(files, file, name, builder):
                     builder.add(file, facts, override=names.is_override(name))
             for file, name in tests:
-                if facts := self._read(files, file, name, reader.read_test, builder):
+                if facts := self.read(files, file, name, builder):
                     builder.add_test(file, facts)
-            if terragrunt:
-                builder.leave_unread(join(path, names.TERRAGRUNT_FILE), _TERRAGRUNT)
             fallback = next((n for n in listing.files if names.is_config(n)), LOCK_FILE)
             self._modules[key] = builder.build(join(path, fallback))
         return self._modules[key]
 
-    def _read(
-        self,
-        files: Files,
-        file: str,
-        name: str,
-        extract: Callable[[hcl.Document], Facts],
-        builder: ModuleBuilder,
-    ) -> Facts | None:
+    def read(self, files: Files, file: str, name: str, builder: ModuleBuilder) -> Facts | None:
         try:
             data = files.read(file)
         except OSError as error:
@@ -66,8 +54,13 @@ class Loader:
                 builder.leave_unread(file, unreadable(error))
             return None
         data = self.contents[files.package, file] = self._distinct.setdefault(data, data)
-        key = (data, name.endswith(".json"), extract)
+        return self.facts(name, data)
+
+    def facts(self, name: str, data: bytes) -> Facts:
+        is_test = not name.endswith(names.CONFIG_SUFFIXES)
+        key = (data, name.endswith(".json"), is_test)
         if key not in self._facts:
+            extract = reader.read_test if is_test else reader.read_config
             self._facts[key] = extract(reader.parse_file(name, data))
         return self._facts[key]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pinman.model.config import LOCK_FILE
 from pinman.model.engine import Engine
 
 # Each Terraform extension, and the OpenTofu one that hides it.
@@ -16,6 +17,10 @@ TERRAGRUNT_FILE = "terragrunt.hcl"
 
 def is_config(name: str) -> bool:
     return name.endswith(CONFIG_SUFFIXES) and not name.startswith(".")
+
+
+def marks_engine_directory(name: str) -> bool:
+    return is_config(name) or name == LOCK_FILE
 
 
 def is_override(name: str) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from pinman.model.config import LOCK_FILE, Gap, Module
+from pinman.model.config import LOCK_FILE, UNIT_SOURCE, Gap, Module
 from pinman.model.directory import Directory, Kind
 from pinman.model.engine import Engine
 from pinman.model.progress import Progress
@@ -19,6 +19,8 @@ from pinman.workspace.gitview import GitView
 from pinman.workspace.kinds import Classifier, Verdict, has_configuration, surely_root
 from pinman.workspace.loader import Loader
 from pinman.workspace.locks import Locks
+from pinman.workspace.names import marks_engine_directory
+from pinman.workspace.terragrunt import Units
 from pinman.workspace.walk import walk
 
 
@@ -27,6 +29,7 @@ class Workspace(Struct, frozen=True):
 
     disk: Disk
     loader: Loader
+    units: Units
     directories: tuple[Directory, ...]
     gaps: tuple[Gap, ...]
     lock_gaps: dict[str, Gap]
@@ -56,6 +59,8 @@ class _Scan:
         self.git = GitView(self.disk)
         self.found = walk(self.disk, self.git, self._excluded)
         top = self.disk.relative(self.git.top or base)
+        self.units = Units(self.disk, self.loader, top)
+        self.unit_at = self.units.find(self.found.directories + self.found.context)
         everywhere = self.found.directories + self.found.context
         self.engines = Engines(self.disk, self.locks, top, everywhere)
         self.told = (engine, "from --engine") if engine else None
@@ -63,15 +68,18 @@ class _Scan:
             self.told = (policy.engine, "from the policy")
 
     def run(self, progress: Progress) -> Workspace:
-        paths = self.found.directories
+        paths = [path for path in self.found.directories if self._is_run(path)]
         engines = {path: self.told or self.engines.detect(path) for path in paths}
         modules = [
-            self.loader.load(self.disk, path, engines[path][0], as_root=True)
+            self._load(path, engines[path][0], as_root=True)
             for path in progress(paths, "Reading directories", len(paths))
         ]
         callers = Callers(self.disk)
         callers.add(modules)
-        if not all(surely_root(self.disk, m) or m.path in callers.called for m in modules):
+        for path, unit in self.unit_at.items():
+            if unit.borrows:
+                callers.link(path, unit.borrows, UNIT_SOURCE)
+        if not all(surely_root(m) or m.path in callers.called for m in modules):
             callers.add(self._context())
         verdicts = self._classify(modules, callers)
         _inherit_engines(engines, verdicts, callers)
@@ -80,7 +88,7 @@ class _Scan:
         for path in paths:
             (kind, reason), (engine, engine_reason) = verdicts[path], engines[path]
             is_root = kind is Kind.ROOT
-            module = self.loader.load(self.disk, path, engine, as_root=is_root)
+            module = self._load(path, engine, as_root=is_root)
             lock = self.locks.with_git(path, *states[join(path, LOCK_FILE)])
             pinned = self.engines.pinned(path, engine)
             in_state = self.locks.in_state(module) if is_root else ()
@@ -88,7 +96,19 @@ class _Scan:
                 Directory(path, kind, reason, module, engine_reason, pinned, lock, in_state)
             )
         gaps = (*self.found.gaps, *self.git.gaps)
-        return Workspace(self.disk, self.loader, tuple(directories), gaps, self.locks.gaps)
+        return Workspace(
+            self.disk, self.loader, self.units, tuple(directories), gaps, self.locks.gaps
+        )
+
+    def _is_run(self, path: str) -> bool:
+        """False for a directory that only holds a Terragrunt file for others to include."""
+        files = self.disk.listing(path).files
+        return path in self.unit_at or any(map(marks_engine_directory, files))
+
+    def _load(self, path: str, engine: Engine, *, as_root: bool) -> Module:
+        if as_root and path in self.unit_at:
+            return self.units.load(path, engine)
+        return self.loader.load(self.disk, path, engine, as_root=as_root)
 
     def _excluded(self, path: str) -> bool:
         return bool(self.policy.exclude.patterns) and self.policy.exclude.matches(self._seen(path))
@@ -100,14 +120,14 @@ class _Scan:
         for path in self.found.context:
             with contextlib.suppress(OSError):
                 engine, _ = self.told or self.engines.detect(path)
-                yield self.loader.load(self.disk, path, engine, as_root=True)
+                yield self._load(path, engine, as_root=True)
 
     def _classify(self, modules: list[Module], callers: Callers) -> dict[str, Verdict]:
         classifier = Classifier(self.disk, callers, self.git.prefix)
         listed = self.policy.roots
         verdicts = classifier.classify(modules) if listed is None else {}
         for module in modules:
-            if not has_configuration(self.disk, module.path) and not surely_root(self.disk, module):
+            if not has_configuration(self.disk, module.path) and not surely_root(module):
                 verdicts[module.path] = (Kind.ORPHAN, "has a lock and no configuration")
             elif listed is not None and listed.matches(self._seen(module.path)):
                 verdicts[module.path] = (Kind.ROOT, "the policy lists it")

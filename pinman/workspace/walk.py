@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from pinman.model.config import LOCK_FILE, Gap
+from pinman.model.config import Gap
 from pinman.workspace import names
 from pinman.workspace.files import Disk, join
 from pinman.workspace.gitview import GitView
@@ -54,4 +54,4 @@ def walk(disk: Disk, git: GitView, excludes: Callable[[str], bool]) -> Found:
 
 
 def _marks_directory(name: str) -> bool:
-    return names.is_config(name) or name == LOCK_FILE
+    return names.marks_engine_directory(name) or name == names.TERRAGRUNT_FILE

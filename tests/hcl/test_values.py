@@ -1,9 +1,12 @@
 import pytest
 
 from pinman import hcl
+from pinman.hcl.functions import FUNCTIONS
 
 
 class Variables:
+    functions = FUNCTIONS
+
     def lookup(self, namespace, name):
         return {"tag": "v1", "on": True, "refs": {"prod": "v2"}, "list": ["a", "b"]}[name]
 

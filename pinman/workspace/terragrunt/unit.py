@@ -1,0 +1,205 @@
+"""What a unit's `terragrunt.hcl` and the files that it includes say about versions."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import parse_qsl
+
+from msgspec import Struct
+
+from pinman import hcl
+from pinman.model.answers import Cause, Unknown
+from pinman.model.config import UNIT_SOURCE, Declaration, Gap, ModuleCall
+from pinman.model.finding import Note, Place
+from pinman.versions import Grammar, InvalidConstraint, parse_constraint
+from pinman.workspace import names
+from pinman.workspace.files import join
+from pinman.workspace.loader import unreadable
+from pinman.workspace.terragrunt.scope import Config, Reading
+
+_REGISTRY = re.compile(r"tfr://(?P<host>[^/]*+)/(?P<path>[^?]++)\??(?P<query>.*)")
+_LOCAL = re.compile(r"(?P<git>git::)?(?P<path>(?:\.\.?/|/|[A-Za-z]:/)[^?]*+|\.\.?)(?:\?.*)?")
+_BARE_PATH = re.compile(r"[\w-]++(?:/[^?:]*+)?")
+
+Arguments = dict[str, hcl.Expression]
+
+
+class Generated(Struct, frozen=True):
+    """A file that a `generate` block writes. In a heredoc its line 1 is the line after `place`."""
+
+    name: str
+    text: str
+    place: Place
+    in_heredoc: bool
+    replaces: bool
+
+
+class Unit(Struct):
+    """`borrows` is a directory that the source names at some commit, which is not read."""
+
+    file: str
+    source: ModuleCall | None = None
+    borrows: str | None = None
+    generated: list[Generated] = []
+    required_versions: list[Declaration] = []
+    includes: list[str] = []
+    files: list[str] = []
+    problems: list[Note] = []
+    gaps: list[Gap] = []
+    source_is_unknown: bool = False
+
+
+def read_unit(reading: Reading) -> Unit:
+    return _UnitReader(reading).unit
+
+
+class _UnitReader:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._deep: list[Config] = []
+        self.unit = unit = Unit(join(reading.unit, names.TERRAGRUNT_FILE))
+        try:
+            own = Config(reading, unit.file, reading.unit)
+            configs = [*self._includes(own), own]  # the last to set something wins
+        except OSError as error:
+            unit.gaps.append(Gap(unit.file, unreadable(error)))
+            unit.source_is_unknown = True
+            return
+        self._source(configs)
+        self._engine_constraint(configs)
+        blocks: dict[str, tuple[Config, Arguments]] = {}
+        for config in configs:
+            for name, arguments in self._generate_blocks(config):
+                if name in blocks and blocks[name][0] not in self._deep and arguments:
+                    message = f'generate "{name}" is repeated, which only a deep merge allows'
+                    unit.problems.append(
+                        Note(config.place(next(iter(arguments.values()))), message)
+                    )
+                blocks[name] = (config, arguments)
+        for name, (config, arguments) in blocks.items():
+            self._generate(config, name, arguments)
+        for file, document in reading.files.items():
+            unit.files.append(file)
+            for found in document.diagnostics if document else ():
+                unit.problems.append(Note(Place(file, found.line), found.message))
+        if unit.problems:  # Terragrunt stops here, and a source on a bad line is only a guess
+            unit.source, unit.source_is_unknown = None, True
+
+    def _value(
+        self, config: Config, what: str, expression: hcl.Expression, kind: type = str
+    ) -> Any:
+        """None, with a gap, where the value cannot be had."""
+        try:
+            value = expression.value(config)
+            if not isinstance(value, kind):
+                raise hcl.NotConstant(f"is not a {'bool' if kind is bool else 'string'}")
+        except hcl.NotConstant as error:
+            self._gap(config.place(expression), what, str(error))
+            return None
+        return value
+
+    def _gap(self, place: Place, what: str, why: str) -> None:
+        self.unit.gaps.append(Gap(what, Unknown(f"it {why}", Cause.UNSUPPORTED), place))
+
+    def _includes(self, own: Config) -> Iterator[Config]:
+        for block in own.body.nested("include"):
+            expression = hcl.argument(block, "path")
+            path = self._value(own, "include", expression) if expression else None
+            try:
+                if path is not None:
+                    file = self._reading.locate(own.directory, path)
+                    included = own.includes["".join(block.labels)] = Config(
+                        self._reading, file, own.directory
+                    )
+                    self.unit.includes.append(included.real)
+                    strategy = hcl.argument(block, "merge_strategy")
+                    if strategy and strategy.text == '"deep"':
+                        self._deep.append(included)
+                    if not strategy or strategy.text != '"no_merge"':
+                        yield included
+                    continue
+            except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+                self.unit.problems.append(Note(own.place(block), f"there is no {file} to include"))
+            self.unit.source_is_unknown = True
+
+    def _source(self, configs: list[Config]) -> None:
+        found = [
+            (config, source)
+            for config in configs
+            for block in config.body.nested("terraform")
+            if (source := hcl.argument(block, "source"))
+        ]
+        if not found:
+            return
+        config, expression = found[-1]
+        place, version = config.place(expression), None
+        text = self._value(config, UNIT_SOURCE, expression)
+        self.unit.source_is_unknown = True
+        if text is None:
+            return
+        if registry := _REGISTRY.fullmatch(text):
+            text = posixpath.join(registry["host"], registry["path"])
+            version = dict(parse_qsl(registry["query"])).get("version")
+        elif local := _LOCAL.fullmatch(f"./{text}" if _BARE_PATH.fullmatch(text) else text):
+            reading = self._reading
+            target = reading.locate(reading.unit, local["path"])
+            if local["git"]:
+                self.unit.borrows = target
+                self._gap(place, UNIT_SOURCE, "is another commit of a local repository")
+                return
+            text = posixpath.relpath(reading.absolute(target), reading.absolute(reading.unit))
+            text = text if text.startswith("../") else f"./{text}"
+        self.unit.source = ModuleCall(UNIT_SOURCE, place, text, place, version, None, False, ())
+        self.unit.source_is_unknown = False
+
+    def _engine_constraint(self, configs: list[Config]) -> None:
+        name = "terraform_version_constraint"
+        for config in reversed(configs):
+            if expression := hcl.argument(config.body, name):
+                place = config.place(expression)
+                try:
+                    if (text := self._value(config, name, expression)) is not None:
+                        constraint = parse_constraint(text, Grammar.ENGINE)
+                        self.unit.required_versions.append(
+                            Declaration(None, constraint, place, name)
+                        )
+                except InvalidConstraint as error:
+                    self.unit.problems.append(Note(place, str(error)))
+                return
+
+    def _generate_blocks(self, config: Config) -> Iterator[tuple[str, Arguments]]:
+        for block in config.body.nested("generate"):
+            yield "".join(block.labels), hcl.arguments(block)
+        if attribute := hcl.argument(config.body, "generate"):
+            written = [(name, value.items()) for name, value in attribute.items() or ()]
+            if attribute.items() is None or any(items is None for _, items in written):
+                self._gap(config.place(attribute), "generate", "is not written out")
+            yield from ((name, dict(items)) for name, items in written if items)
+
+    def _generate(self, config: Config, name: str, arguments: Arguments) -> None:
+        what = f'generate "{name}"'
+        if "path" not in arguments or "contents" not in arguments:
+            return
+        path = self._value(config, what, arguments["path"])
+        if path is None or not names.is_config(posixpath.basename(path)):
+            return
+        if (
+            "disable" in arguments
+            and self._value(config, what, arguments["disable"], bool) is not False
+        ):
+            return
+        contents = arguments["contents"]
+        if "/" in (path := posixpath.normpath(path)):
+            self._gap(config.place(contents), what, "writes into another directory")
+        elif (text := self._value(config, what, contents)) is not None:
+            if_exists = (
+                self._value(config, what, arguments["if_exists"])
+                if "if_exists" in arguments
+                else ""
+            )
+            in_heredoc = contents.text.startswith("<<") and text.count(
+                "\n"
+            ) + 1 == contents.text.count("\n")
+            found = Generated(path, text, config.place(contents), in_heredoc, if_exists != "skip")
+            self.unit.generated.append(found)

@@ -1,0 +1,132 @@
+"""A unit to the module that the engine runs: its source, own files and generated ones."""
+
+import contextlib
+
+from msgspec.structs import replace
+
+from pinman import hcl
+from pinman.model.config import Module
+from pinman.model.engine import Engine
+from pinman.model.finding import Place
+from pinman.workspace import names
+from pinman.workspace.facts import Facts, Trait
+from pinman.workspace.files import Disk, Files
+from pinman.workspace.loader import Loader, locate
+from pinman.workspace.merge import ModuleBuilder
+from pinman.workspace.terragrunt.scope import Reading
+from pinman.workspace.terragrunt.unit import Generated, Unit, read_unit
+
+
+class Units:
+    """`top` is the repository's top, or the estate's outside git."""
+
+    def __init__(self, disk: Disk, loader: Loader, top: str) -> None:
+        self._disk, self._loader, self._top = disk, loader, top
+        self._parsed: dict[bytes, hcl.Document] = {}
+        self._units: dict[str, Unit] = {}
+
+    def find(self, paths: list[str]) -> dict[str, Unit]:
+        """The units among `paths`. A file that others include, or that runs nothing, is none."""
+        found = {}
+        for path in paths:
+            with contextlib.suppress(OSError):  # git may track what the work tree lacks
+                if names.TERRAGRUNT_FILE in self._disk.listing(path).files:
+                    found[path] = read_unit(Reading(self._disk, self._top, path, self._parsed))
+        parents = {file for unit in found.values() for file in unit.includes}
+        for path, unit in found.items():
+            runs = (
+                unit.source
+                or unit.source_is_unknown
+                or unit.problems
+                or (unit.includes and unit.generated)
+            )
+            has_files = any(map(names.marks_engine_directory, self._disk.listing(path).files))
+            if unit.file not in parents and (runs or has_files):
+                self._units[path] = unit
+        return self._units
+
+    def load(self, path: str, engine: Engine) -> Module:
+        """The unit before its source is followed. With no source, that is all of it."""
+        unit = self._units[path]
+        module = self._build(path, engine, None, path)
+        if not unit.source and not unit.source_is_unknown:
+            return module
+        # The source may give any name its meaning, and may be what an override file overrides.
+        uses = {name: use for name, use in module.uses.items() if use.has_source}
+        return replace(
+            module,
+            uses=uses,
+            declarations=tuple(pin for pin in module.declarations if pin.name in uses),
+            calls=(unit.source,) if unit.source else (),
+            problems=tuple(unit.problems),
+            hides_settings=True,
+        )
+
+    def with_source(self, unit: Module, files: Files, path: str) -> Module:
+        """The whole of a unit that `load` gave, whose source is `path` in `files`."""
+        return self._build(unit.path, unit.engine, files, path)
+
+    def _build(self, directory: str, engine: Engine, source: Files | None, path: str) -> Module:
+        unit = self._units[directory]
+        builder = _UnitBuilder(path, source.package if source else "", engine)
+        # Terragrunt copies the unit's own files over the source's, and then generates.
+        working: dict[str, tuple[Files, str] | Generated] = {}
+        for files, folder in ((source, path), (self._disk, directory)):
+            if files:
+                listing = files.listing(folder)
+                working |= {
+                    n: (files, locate(files, folder, listing, n))
+                    for n in listing.files
+                    if names.is_config(n)
+                }
+        for generated in unit.generated:
+            if generated.replaces or generated.name not in working:
+                working[generated.name] = generated
+        for name in sorted(
+            names.read_by(engine, sorted(working), names.CONFIG), key=names.is_override
+        ):
+            builder.origins[name] = origin = working[name]
+            facts: Facts | None
+            if isinstance(origin, Generated):
+                facts = self._loader.facts(name, origin.text.encode("utf-8", "surrogateescape"))
+            else:
+                facts = self._loader.read(*origin, name, builder)
+            if facts:
+                builder.add(name, facts, override=names.is_override(name))
+        return builder.finish(unit)
+
+
+class _UnitBuilder(ModuleBuilder):
+    """Files go by their name in the working directory, and places by where they came from."""
+
+    def __init__(self, path: str, package: str, engine: Engine) -> None:
+        super().__init__(path, package, engine)
+        self.origins: dict[str, tuple[Files, str] | Generated] = {}
+
+    def _at(self, file: str, line: int) -> Place:
+        origin = self.origins.get(file)
+        if isinstance(origin, Generated):
+            return replace(origin.place, line=origin.place.line + line * origin.in_heredoc)
+        return Place(origin[1], line, origin[0].package) if origin else Place(file, line)
+
+    def finish(self, unit: Unit) -> Module:
+        module = self.build(unit.file)
+        places = [self._at(name, 1) for name in module.files]
+        files = [place.file for place in places if not place.package]
+        on_disk = (
+            (self._at(name, 1).file, ignore)
+            for name, ignore in module.ignores
+            if not isinstance(self.origins[name], Generated) and not self._at(name, 1).package
+        )
+        return replace(
+            module,
+            files=tuple(dict.fromkeys((*files, *unit.files))),
+            anchor=Place(unit.file, 1) if module.anchor.package else module.anchor,
+            required_versions=(*module.required_versions, *unit.required_versions),
+            problems=(*unit.problems, *module.problems),
+            gaps=(*unit.gaps, *module.gaps),
+            hides_settings=module.hides_settings or bool(unit.gaps or unit.problems),
+            traits=module.traits | {Trait.UNIT},
+            state_file=None,
+            ignores=tuple(on_disk),
+        )
