@@ -1,0 +1,23 @@
+"""Splices for HCL, JSON and ignore files, and the second reader that checks them. No I/O."""
+
+from pinman.edit.lines import NotEditable
+from pinman.edit.settings import (
+    Edit,
+    EngineRange,
+    ModuleRef,
+    ModuleVersion,
+    ProviderBlockVersion,
+    Requirement,
+    apply_edits,
+)
+
+__all__ = [
+    "Edit",
+    "EngineRange",
+    "ModuleRef",
+    "ModuleVersion",
+    "NotEditable",
+    "ProviderBlockVersion",
+    "Requirement",
+    "apply_edits",
+]

@@ -1,0 +1,62 @@
+"""Where lines start and end, and how a file spells its newlines and its indentation."""
+
+import re
+from typing import NamedTuple
+
+BOM = "\ufeff"
+
+_INDENT = re.compile(r"[ \t]*+")
+_STEP = re.compile(r"^\ufeff?([ \t]*+)\S.*[{\[]\r?\n(?:\r?\n)*+\1([ \t]++)\S", re.MULTILINE)
+_REST_OF_LINE = re.compile(
+    r"(?: [ \t,]++ | /\* .*? \*/ )*+ (?: (?: \# | // ) [^\n]*+ )? (?: \r?\n | \Z )",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+class NotEditable(Exception):
+    """The message says why, and does not name the file."""
+
+
+class Splice(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+    def into(self, text: str) -> str:
+        return text[: self.start] + self.text + text[self.end :]
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+
+
+def step_of(text: str) -> str:
+    """One level of indentation."""
+    found = _STEP.search(text)
+    return found[2] if found else "  "
+
+
+def line_start(text: str, offset: int) -> int:
+    return text.rfind("\n", 0, offset) + 1 or int(text.startswith(BOM))
+
+
+def next_line(text: str, offset: int) -> int | None:
+    """Where the next line starts, if only a comma and comments stand before that."""
+    found = _REST_OF_LINE.match(text, offset)
+    return found.end() if found else None
+
+
+def indent_at(text: str, offset: int) -> str:
+    found = _INDENT.match(text, line_start(text, offset))
+    return found[0] if found else ""
+
+
+def starts_line(text: str, offset: int) -> bool:
+    return not text[line_start(text, offset) : offset].strip(" \t")
+
+
+def append(text: str, addition: str) -> Splice:
+    """Whole lines at the end of a file, after a blank line."""
+    newline = newline_of(text)
+    ending = text[len(text.rstrip()) :].count("\n") if text.strip(BOM + " \t\r\n") else 2
+    return Splice(len(text), len(text), newline * max(2 - ending, 0) + addition)

@@ -1,0 +1,192 @@
+"""The edits that pinman makes to version settings, each found by its place in the file."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pinman.edit.align import keep_aligned
+from pinman.edit.bodies import Body, Item, Path, Syntax, bodies_of, read_body
+from pinman.edit.heredocs import configurations
+from pinman.edit.lines import NotEditable, Splice, line_start, next_line
+from pinman.edit.splices import Value, add, change, remove
+
+PROVIDERS = ("terraform", "required_providers")
+
+
+class Edit(Struct, frozen=True):
+    """`line` is that of the setting or, for a new one, of the block to hold it; 0 is anywhere."""
+
+    line: int
+    name: str
+    value: str
+
+    @property
+    def keys(self) -> tuple[Path, ...]:
+        """All that it may change."""
+        raise NotImplementedError
+
+    def holders(self, top: Body) -> list[Body]:
+        """The bodies that have the setting already."""
+        paths = ((path[:-1], path[-1]) for path in self.keys)
+        return [body for outer, key in paths for body in top.find(*outer) if body.get(key)]
+
+    def current(self, top: Body) -> Item | None:
+        """The setting's value as the file has it, wherever that is."""
+        return next((body.get(self.keys[0][-1]) for body in self.holders(top)), None)
+
+    def splices(self, top: Body) -> Iterator[Splice]:
+        raise NotImplementedError
+
+    def _here(self, bodies: list[Body]) -> list[Body]:
+        return [body for body in bodies if not self.line or body.covers(self.line)]
+
+    def _new(self, top: Body, path: Path, value: Value) -> Splice:
+        """Add a setting, and as many of the blocks around it as the file lacks."""
+        *outer, key = path
+        bodies = top.find(*outer)
+        if not bodies:
+            return self._new(top, tuple(outer), {key: value})
+        body = (self._here(bodies) or bodies)[0]
+        last = body.items[-1] if body.items and key != "required_version" else None
+        return add(body, key, value, after=last)
+
+
+class Requirement(Edit, frozen=True):
+    """An entry of `required_providers`. An empty `value` leaves its version as it is.
+
+    With a `source` the entry is added if need be, and written as an object that has one.
+    """
+
+    source: str = ""
+
+    @property
+    def keys(self) -> tuple[Path, ...]:
+        return ((*PROVIDERS, self.name),)
+
+    def current(self, top: Body) -> Item | None:
+        entry = super().current(top)
+        body = next(bodies_of(entry), None) if entry else None
+        return body.get("version") if body else entry
+
+    def splices(self, top: Body) -> Iterator[Splice]:
+        fields = {k: v for k, v in (("source", self.source), ("version", self.value)) if v}
+        holders = self.holders(top)
+        entry = (self._here(holders) or holders)[-1].get(self.name) if holders else None
+        if not entry:
+            if self.source:
+                yield self._new(top, self.keys[0], fields)
+        elif not (body := next(bodies_of(entry), None)):
+            kept = {"version": self.value or entry.value.text.strip('"')}
+            yield change(entry, fields | kept if self.source else self.value)
+        elif self.source and not body.get("source"):
+            yield add(body, "source", self.source, after=None)
+        elif self.value:
+            yield _set_version(body, self.value)
+
+
+class ProviderBlockVersion(Edit, frozen=True):
+    """`version` in a `provider` block. An empty `value` takes it out."""
+
+    @property
+    def keys(self) -> tuple[Path, ...]:
+        return (("provider", self.name, "version"),)
+
+    def splices(self, top: Body) -> Iterator[Splice]:
+        for body in self._here(self.holders(top)):
+            if item := body.get("version"):
+                yield change(item, self.value) if self.value else remove(body, item)
+
+
+class EngineRange(Edit, frozen=True):
+    """`required_version`, or what a `language` block has in its place."""
+
+    @property
+    def keys(self) -> tuple[Path, ...]:
+        return ("terraform", "required_version"), ("language", "compatible_with", "opentofu")
+
+    def splices(self, top: Body) -> Iterator[Splice]:
+        holders = self._here(self.holders(top))
+        for body in holders:
+            if item := body.get("required_version") or body.get("opentofu"):
+                yield change(item, self.value)
+        if not holders:
+            yield self._new(top, self.keys[0], self.value)
+
+
+class ModuleVersion(Edit, frozen=True):
+    @property
+    def keys(self) -> tuple[Path, ...]:
+        return (("module", self.name, "version"),)
+
+    def splices(self, top: Body) -> Iterator[Splice]:
+        for body in self._here(top.find("module", self.name)):
+            yield _set_version(body, self.value)
+
+
+class ModuleRef(Edit, frozen=True):
+    """The `ref` in a git module's source. The rest of the address is not even decoded."""
+
+    @property
+    def keys(self) -> tuple[Path, ...]:
+        return (("module", self.name, "source"),)
+
+    def splices(self, top: Body) -> Iterator[Splice]:
+        for body in self._here(self.holders(top)):
+            source = body.get("source")
+            written = source.value.text if source and "${" not in source.value.text else ""
+            ref = re.search(r'(?:[?&]|\\u0026)ref=([^&"\\]++)', written)
+            if not source or not ref:
+                raise NotEditable("its ref is not written out in its source")
+            start = source.value.start
+            yield Splice(start + ref.start(1), start + ref.end(1), self.value)
+
+
+def _set_version(body: Body, version: str) -> Splice:
+    if item := body.get("version"):
+        return change(item, version)
+    last = body.items[-1] if body.items else None
+    return add(body, "version", version, after=body.get("source") or last)
+
+
+@cache
+def apply_edits(suffix: str, text: str, edits: tuple[Edit, ...]) -> str:
+    """`suffix` is the file's last. Raises `NotEditable`."""
+    # From the bottom up, so that the lines of those still to come hold.
+    for edit in sorted(edits, key=lambda edit: -edit.line):
+        for part in reversed(configurations(suffix, text)):
+            if not edit.line or part.first <= edit.line <= part.last:
+                inner = replace(edit, line=edit.line and edit.line - part.first + 1)
+                edited = _apply(text[part.start : part.end], inner, suffix == ".json")
+                text = Splice(part.start, part.end, edited).into(text)
+                break
+        else:
+            raise NotEditable(f"line {edit.line} is not in a literal heredoc")
+    return text
+
+
+def _apply(text: str, edit: Edit, is_json: bool) -> str:
+    top = read_body(text, is_json=is_json)
+    splices = list(edit.splices(top))
+    if not splices:
+        raise NotEditable(f"{edit.name} is not where it was declared")
+    edited = splice_all(top, splices)
+    if isinstance(edit, Requirement) and edit.source and edit.value and edit.holders(top):
+        # An entry may have lacked both its source and its version.
+        return _apply(edited, replace(edit, source=""), is_json)
+    return edited
+
+
+def splice_all(top: Body, splices: Iterable[Splice]) -> str:
+    """Make splices that lie in different blocks, and keep each block's columns."""
+    text = top.source.text
+    for splice in sorted(splices, reverse=True):
+        block = next((i for i in top.items if i.start < splice.start < i.end), None)
+        if block and top.syntax is Syntax.FILE:
+            start, end = line_start(text, block.start), next_line(text, block.end) or block.end
+            after = text[start : splice.start] + splice.text + text[splice.end : end]
+            splice = Splice(start, end, keep_aligned(text[start:end], after))
+        text = splice.into(text)
+    return text
