@@ -128,6 +128,5 @@ class _UnitBuilder(ModuleBuilder):
             hides_settings=module.hides_settings or bool(unit.gaps or unit.problems),
             traits=module.traits | {Trait.UNIT},
             state_file=None,
-            state_file=None,
             ignores=tuple(on_disk),
         )
