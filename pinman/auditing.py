@@ -47,7 +47,13 @@ class Session(Struct, frozen=True):
 
     def audit(self) -> Audit:
         findings = tuple(run_rules(self.context))
-        return Audit(self.estate.directories, findings, self.unread(), engine_releases_date())
+        pins = {
+            (root.path, provider.address): pin.version
+            for root in (self.estate.roots if self.context.policy.pins else ())
+            for provider in root.providers
+            if (pin := self.context.pin(provider.address, root))
+        }
+        return Audit(self.estate.directories, findings, self.unread(), engine_releases_date(), pins)
 
     def unread(self) -> tuple[Unread, ...]:
         return _unread(self.estate)
@@ -55,25 +61,31 @@ class Session(Struct, frozen=True):
 
 @contextmanager
 def open_estate(options: Options, progress: Progress = silent) -> Iterator[Session]:
+    with open_catalog(options) as catalog:
+        yield read_estate(options, catalog, progress)
+
+
+def open_catalog(options: Options) -> Catalog:
+    return Catalog(offline=options.offline, snapshot=options.catalog, use_cache=options.use_cache)
+
+
+def read_estate(options: Options, catalog: Catalog, progress: Progress) -> Session:
     base = options.path.resolve()
     if not base.is_dir():
         raise PinmanError(f"{options.path} is not a directory")
     policy_file = options.policy or find_policy(base, find_top(base))
     policy = load_policy(policy_file) if policy_file else Policy()
-    with Catalog(
-        offline=options.offline, snapshot=options.catalog, use_cache=options.use_cache
-    ) as catalog:
-        workspace = scan(base, policy, options.engine, progress)
-        if not any(d.module.files or d.module.hides_settings for d in workspace.directories):
-            _refuse_empty(options.path, workspace)
-        context = Context(
-            resolve(workspace, catalog, progress),
-            policy,
-            policy_prefix(policy, base),
-            workspace.disk.relative(policy_file.resolve()) if policy_file else POLICY_NAME,
-            HazardReader(workspace.loader.contents),
-        )
-        yield Session(workspace, catalog, context, progress)
+    workspace = scan(base, policy, options.engine, progress)
+    if not any(d.module.files or d.module.hides_settings for d in workspace.directories):
+        _refuse_empty(options.path, workspace)
+    context = Context(
+        resolve(workspace, catalog, progress),
+        policy,
+        policy_prefix(policy, base),
+        workspace.disk.relative(policy_file.resolve()) if policy_file else POLICY_NAME,
+        HazardReader(workspace.loader.contents),
+    )
+    return Session(workspace, catalog, context, progress)
 
 
 def _refuse_empty(path: Path, workspace: Workspace) -> None:

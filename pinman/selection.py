@@ -36,7 +36,7 @@ class Selection(Struct, frozen=True):
     def check(self, directories: Sequence[Resolved]) -> None:
         """A pattern that matches nothing is a typo, and must not pass for a clean result."""
         for glob in self.roots.patterns:
-            if not any(Globs([glob]).matches(found.path) for found in directories):
+            if not any(Globs([glob]).matches(found.shown) for found in directories):
                 raise PinmanError(f"--root {glob} matches no directory")
         subjects = {p.address for found in directories for p in found.providers}
         modules = {call.remote for found in directories for call in found.calls if call.remote}
@@ -49,9 +49,9 @@ class Selection(Struct, frozen=True):
         if not self.is_narrowed:
             return audit
         self.check(audit.directories)
-        directories = [self._trim(d) for d in audit.directories if self.has_root(d.path)]
+        directories = [self._trim(d) for d in audit.directories if self.has_root(d.shown)]
         directories = [d for d in directories if d.providers or d.calls or not self.providers]
-        paths = {found.path for found in directories}
+        paths = {found.shown for found in directories}
         findings = (
             finding
             for finding in audit.findings

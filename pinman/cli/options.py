@@ -43,7 +43,7 @@ def estate_options(command: Command) -> Command:
     def run(**given: Any) -> int:
         engine = given.pop("engine")
         options = Options(
-            given.pop("path"),
+            given.pop("path", Path()),
             given.pop("policy"),
             Engine(engine) if engine else None,
             given.pop("offline"),

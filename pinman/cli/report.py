@@ -1,25 +1,31 @@
+from pathlib import Path
+
 import click
 
-from pinman.auditing import Options, open_estate
-from pinman.cli.options import estate_options, format_option, path_argument, selection_options
+from pinman.auditing import Options
+from pinman.cli.options import DIRECTORY, estate_options, format_option, selection_options
 from pinman.cli.output import Output
-from pinman.report import markdown, text
+from pinman.report import html, markdown, text
 from pinman.report.as_json import to_report
 from pinman.selection import Selection
+from pinman.several import audit_paths
 
 
 @click.command("report")
-@path_argument
-@format_option("text", "json", "markdown")
+@click.argument("paths", metavar="[PATH]...", type=DIRECTORY, nargs=-1)
+@format_option("text", "json", "markdown", "html")
 @selection_options
 @estate_options
-def command(options: Options, output: Output, selection: Selection, form: str) -> int:
+def command(
+    paths: tuple[Path, ...], options: Options, output: Output, selection: Selection, form: str
+) -> int:
     """Show what every root will select, and what is wrong."""
-    with open_estate(options, output.progress) as session:
-        audit = selection.narrow(session.audit())
+    audit = selection.narrow(audit_paths(paths or [Path()], options, output.progress))
     opened = output.verbose or selection.is_narrowed
     if form == "json":
         output.write(to_report(audit).to_json())
+    elif form == "html":
+        output.write(html.render_report(audit))
     elif form == "markdown":
         output.write(markdown.render_report(audit, opened=opened))
     else:

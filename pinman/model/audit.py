@@ -2,9 +2,11 @@
 
 from msgspec import Struct
 
+from pinman.model.address import ProviderAddress
 from pinman.model.answers import Unknown
 from pinman.model.estate import Resolved
 from pinman.model.finding import Finding
+from pinman.versions import Constraint
 
 
 class Unread(Struct, frozen=True):
@@ -16,12 +18,16 @@ class Unread(Struct, frozen=True):
 
 
 class Audit(Struct, frozen=True):
-    """`engine_list_date` is the day up to which the engines' own releases are known."""
+    """`engine_list_date` is the day up to which the engines' own releases are known.
+
+    `pins` has what the policy pins for each root and provider.
+    """
 
     directories: tuple[Resolved, ...]
     findings: tuple[Finding, ...]
     unread: tuple[Unread, ...]
     engine_list_date: str
+    pins: dict[tuple[str, ProviderAddress], Constraint] = {}
 
     @property
     def roots(self) -> list[Resolved]:

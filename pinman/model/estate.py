@@ -8,7 +8,7 @@ from pinman.model.address import ProviderAddress
 from pinman.model.answers import Unknown
 from pinman.model.config import Declaration, Gap, LockEntry, Module, ModuleCall, ProviderUse
 from pinman.model.directory import Directory, Kind
-from pinman.model.finding import Place
+from pinman.model.finding import Place, under
 from pinman.model.source import LocalSource, ModuleSource, RemoteSource, redact
 from pinman.versions import Constraint, Major, Version
 
@@ -212,6 +212,12 @@ class Resolved(Struct, frozen=True, eq=False):
     damaged: bool
     whole: bool
     gaps: tuple[Gap, ...]
+    home: str = "."
+
+    @property
+    def shown(self) -> str:
+        """Its path in a report. `home` is its estate's, where a report covers several."""
+        return under(self.home, self.path)
 
     @property
     def path(self) -> str:

@@ -1,5 +1,6 @@
 """Findings, and the rules that can raise them."""
 
+import posixpath
 from enum import StrEnum
 
 from msgspec import Struct
@@ -50,12 +51,20 @@ DEFAULT_LEVELS = {  # in order of harm
 }
 
 
+def under(home: str, path: str) -> str:
+    """A path of an estate as a report on several shows it."""
+    return path if home == "." else posixpath.normpath(f"{home}/{path}")
+
+
 class Place(Struct, frozen=True, order=True):
     """A line of a file: relative to the estate or, if `package` names one, to a remote module."""
 
     file: str
     line: int
     package: str = ""
+
+    def under(self, home: str) -> "Place":
+        return self if self.package or home == "." else Place(under(home, self.file), self.line)
 
     @property
     def directory(self) -> str:
@@ -82,3 +91,11 @@ class Finding(Struct, frozen=True):
     fix: Fix
     related: tuple[Note, ...] = ()
     level: Level = Level.DENY
+
+
+_RANK = {rule: rank for rank, rule in enumerate(DEFAULT_LEVELS)}
+
+
+def harm(finding: Finding) -> tuple[bool, int]:
+    """A sort key that puts the worst first."""
+    return finding.level is not Level.DENY, _RANK[finding.rule]

@@ -37,14 +37,14 @@ def _text(value: object) -> str | None:
 def _directory(found: estate.Resolved) -> out.Directory:
     directory, engine = found.directory, found.engine_version
     return out.Directory(
-        directory.path,
+        found.shown,
         directory.kind.value,
         directory.reason,
         directory.module.engine.value,
         directory.engine_reason,
         out.EngineVersion(
             engine.constraint.text,
-            _declared(engine.declared),
+            _declared(engine.declared, found.home),
             directory.pinned_engine,
             _text(engine.allowed),
             str(engine.latest),
@@ -52,16 +52,16 @@ def _directory(found: estate.Resolved) -> out.Directory:
         lock_state(found).value,
         not found.gaps and not found.has_invalid_text,
         found.failure if found.is_root else None,
-        tuple(map(_provider, found.providers)),
+        tuple(_provider(provider, found.home) for provider in found.providers),
         tuple(map(_module, found.calls)),
     )
 
 
-def _declared(declared: Iterable[estate.Declared]) -> tuple[out.Declaration, ...]:
+def _declared(declared: Iterable[estate.Declared], home: str) -> tuple[out.Declaration, ...]:
     return tuple(
         out.Declaration(
             each.declaration.constraint.text,
-            (place := each.declaration.place).file,
+            (place := each.declaration.place.under(home)).file,
             place.line,
             each.visit.via,
             place.package or None,
@@ -70,11 +70,11 @@ def _declared(declared: Iterable[estate.Declared]) -> tuple[out.Declaration, ...
     )
 
 
-def _provider(provider: estate.Provider) -> out.Provider:
+def _provider(provider: estate.Provider, home: str) -> out.Provider:
     return out.Provider(
         str(provider.address),
         provider.constraint.text,
-        _declared(provider.declared),
+        _declared(provider.declared, home),
         str(provider.entry.version) if provider.entry else None,
         _text(provider.selected),
         _text(provider.allowed),

@@ -1,9 +1,9 @@
 """Directories one by one, for a report that has been opened up."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from pinman.model.estate import Resolved
+from pinman.model.estate import Declared, Resolved
 from pinman.model.source import redact
 from pinman.report.as_json import lock_state
 from pinman.report.terminal import Page
@@ -16,7 +16,7 @@ def write_directories(page: Page, directories: Sequence[Resolved]) -> None:
     """Directories that would read the same are shown once, and the outliers last."""
     alike: dict[Rows, list[str]] = defaultdict(list)
     for found in directories:
-        alike[tuple(_describe(found))].append(found.path)
+        alike[tuple(line for line, _ in describe(found))].append(found.shown)
     for rows, paths in sorted(alike.items(), key=lambda item: -len(item[1])):
         page.line()
         number = f"{count(len(paths), 'directory', 'directories')}: " if len(paths) > 1 else ""
@@ -25,15 +25,17 @@ def write_directories(page: Page, directories: Sequence[Resolved]) -> None:
             page.line(row, indent=2)
 
 
-def _describe(found: Resolved) -> Iterator[str]:
+def describe(found: Resolved) -> Iterator[tuple[str, Iterable[str]]]:
+    """Each line, with the declarations behind it."""
     directory, engine = found.directory, found.engine_version
-    yield f"{directory.kind}: {directory.reason}"
+    yield f"{directory.kind}: {directory.reason}", ()
     if not found.is_root:
         return
     pinned = f", pinned {directory.pinned_engine}" if directory.pinned_engine else ""
     yield (
         f"{directory.module.engine.label} ({directory.engine_reason}): "
-        f"{engine.constraint.text or 'any version'}{pinned}; lock {lock_state(found)}"
+        f"{engine.constraint.text or 'any version'}{pinned}; lock {lock_state(found)}",
+        _chain(found, engine.declared),
     )
     for provider in found.providers:
         versions = {
@@ -44,11 +46,18 @@ def _describe(found: Resolved) -> Iterator[str]:
         }
         known = "".join(f"; {word} {version}" for word, version in versions.items() if version)
         pin = provider.constraint.text or ("any version" if provider.needed else "only in the lock")
-        yield f"{provider.address.name}: {pin}{known}"
+        yield f"{provider.address.name}: {pin}{known}", _chain(found, provider.declared)
     for call in found.calls:
         if call.remote or not call.target:
             pin = f" {call.constraint}" if call.constraint else ""
             selected = f"; selects {call.choice.selected}" if pin and call.choice.selected else ""
             latest = f"; latest {call.choice.latest}" if call.choice.latest else ""
             unread = "; not read" if call.choice.unknown else ""
-            yield f"{call.label}: {redact(call.text)}{pin}{selected}{latest}{unread}"
+            yield f"{call.label}: {redact(call.text)}{pin}{selected}{latest}{unread}", ()
+
+
+def _chain(found: Resolved, declared: Iterable[Declared]) -> Iterator[str]:
+    for each in declared:
+        through = f" through {'.'.join(each.visit.via)}" if each.visit.via else ""
+        place = each.declaration.place.under(found.home)
+        yield f"{each.declaration.constraint.text or 'no version'} at {place}{through}"

@@ -20,7 +20,7 @@ def render_report(audit: Audit, *, opened: bool = False) -> str:
         headings = ("Provider, engine", "Roots", "Major:roots", "Latest", "Pins")
         lines += ["", "## Versions", "", *table(headings, rows)]
     if broken := [root for root in audit.roots if root.failure]:
-        reasons = [(code(root.path), code(root.failure or "")) for root in broken]
+        reasons = [(code(root.shown), code(root.failure or "")) for root in broken]
         lines += ["", f"## `init` fails in {count(len(broken), 'root')}", ""]
         lines += _cut_table(("Root", "Why"), reasons, most)
     return "\n".join((*lines, *findings(audit.findings, most))) + "\n"

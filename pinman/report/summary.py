@@ -55,7 +55,9 @@ def level_word(level: Level) -> str:
 
 def what_was_read(audit: Audit) -> str:
     kinds = Counter(found.directory.kind.value for found in audit.directories)
-    files = {file for found in audit.directories for file in found.directory.module.files}
+    files = {
+        (found.home, file) for found in audit.directories for file in found.directory.module.files
+    }
     remote = {v.module.package for found in audit.directories for v in found.visits} - {""}
     parts = [count(kinds[kind], kind) for kind in ("root", "module", "orphan") if kinds[kind]]
     read = f"{', '.join(parts) or 'nothing'} in {count(len(files), 'file')}"
@@ -64,7 +66,7 @@ def what_was_read(audit: Audit) -> str:
 
 def what_was_not(audit: Audit, most: int = 2) -> list[str]:
     """One line for each reason."""
-    partly = [found.path for found in audit.partly_read]
+    partly = [found.shown for found in audit.partly_read]
     invalid = [f"parts of {some(partly, most)}: invalid syntax"] if partly else []
     return invalid + unread_lines(audit.unread, most)
 

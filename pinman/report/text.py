@@ -22,6 +22,8 @@ def render_report(audit: Audit, screen: Screen, *, opened: bool = False) -> str:
     page = Page(screen)
     write_coverage(page, audit, opened=opened)
     _spreads(page, audit.roots, opened)
+    if opened and audit.roots:
+        page.line((f"The engines' releases are those known on {audit.engine_list_date}.", "dim"))
     _broken(page, audit.roots, opened)
     if opened:
         write_directories(page, audit.directories)
@@ -82,7 +84,7 @@ def _broken(page: Page, roots: list[Resolved], opened: bool) -> None:
         page.line((f"init fails in {count(len(broken), 'root')}", "bold red"))
         shown = broken if opened else broken[:_MOST_BROKEN]
         for root in shown:
-            page.line((root.path, "bold"), f": {root.failure}", indent=2)
+            page.line((root.shown, "bold"), f": {root.failure}", indent=2)
         if len(broken) > len(shown):
             page.line((f"and {len(broken) - len(shown):,} more", "dim"), indent=2)
 

@@ -12,7 +12,7 @@ from pinman.workspace import Workspace
 
 
 def resolve(workspace: Workspace, catalog: Catalog, progress: Progress) -> Estate:
-    trees = [TreeWalk(workspace, d.module) for d in workspace.directories]
+    trees = [TreeWalk(workspace, d) for d in workspace.directories]
     remote = RemoteModules(catalog, progress)
     while walking := [tree for tree in trees if not tree.is_done]:
         remote.fetch([request for tree in walking for request in tree.requests()])

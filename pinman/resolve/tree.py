@@ -10,6 +10,7 @@ from pinman import hcl
 from pinman.model.address import InvalidAddress
 from pinman.model.answers import Cause, Unknown
 from pinman.model.config import UNIT_SOURCE, Module, ModuleCall
+from pinman.model.directory import Directory, Kind
 from pinman.model.estate import Call, Failure, Fault, ModuleChoice, Visit
 from pinman.model.source import LocalSource, RegistrySource, parse_source
 from pinman.resolve.remote import Request, Target
@@ -36,7 +37,9 @@ class _Step(Struct, frozen=True):
 class TreeWalk:
     """Breadth first, so each module is visited once, by its shortest chain."""
 
-    def __init__(self, workspace: Workspace, top: Module) -> None:
+    def __init__(self, workspace: Workspace, directory: Directory) -> None:
+        top = directory.module
+        self._is_root = directory.kind is Kind.ROOT
         self._workspace, files = workspace, workspace.disk
         self.visits: list[Visit] = []
         self.calls: list[Call] = []
@@ -70,7 +73,8 @@ class TreeWalk:
             self.calls.append(call)
         if not self._level and self._again:
             self._mark_cycles()
-            self._revisit()
+            if self._is_root:  # only a root gives variables the values that are really used
+                self._revisit()
 
     def _enter(self, step: _Step) -> None:
         self._first.setdefault(step.visit.module, step)

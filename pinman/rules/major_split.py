@@ -10,7 +10,11 @@ RULE = "major-split"
 
 
 def check(context: Context) -> Iterator[Finding]:
-    usages = (
+    return splits(RULE, usages(context), "pinman fix --unify", context.exceptions)
+
+
+def usages(context: Context) -> Iterator[Usage]:
+    return (
         Usage(
             provider.address.name,
             str(provider.address),
@@ -23,4 +27,3 @@ def check(context: Context) -> Iterator[Finding]:
         for provider in root.providers
         if provider.major is not None
     )
-    return splits(context, RULE, usages, "pinman fix --unify")

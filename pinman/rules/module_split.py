@@ -10,7 +10,16 @@ RULE = "module-split"
 
 
 def check(context: Context) -> Iterator[Finding]:
-    usages = (
+    return splits(
+        RULE,
+        usages(context),
+        "add a [[pin]] for the module, then: pinman fix --unify",
+        context.exceptions,
+    )
+
+
+def usages(context: Context) -> Iterator[Usage]:
+    return (
         Usage(
             name := call.subject,
             name,
@@ -26,4 +35,3 @@ def check(context: Context) -> Iterator[Finding]:
         and not call.block.place.package
         and (remote := call.remote)
     )
-    return splits(context, RULE, usages, "add a [[pin]] for the module, then: pinman fix --unify")

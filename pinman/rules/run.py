@@ -8,21 +8,26 @@ from typing import cast
 from msgspec.structs import replace
 
 from pinman.model.address import without_default_host
-from pinman.model.finding import DEFAULT_LEVELS, Finding, Level, Place
+from pinman.model.finding import DEFAULT_LEVELS, Finding, Level, Place, harm
 from pinman.rules.context import Context
 from pinman.rules.exceptions import Exceptions, inline_ignores
 
 
 def run_rules(context: Context) -> list[Finding]:
     """In order of harm: by level, and within one as `DEFAULT_LEVELS` lists the rules."""
-    comments = inline_ignores(context.estate)
-    exceptions = Exceptions(context.policy.ignores, comments, context.in_policy)
-    context = replace(context, exceptions=exceptions)
+    context = with_exceptions(context)
     findings: list[Finding] = []
     for rule in sorted(DEFAULT_LEVELS, key=lambda rule: rule == "unused-ignore"):
         if (level := context.policy.level(rule)) is not Level.ALLOW:
-            findings += _merge(exceptions.apply(_check(rule)(context)), level)
-    return sorted(findings, key=lambda finding: finding.level is not Level.DENY)
+            findings += _merge(context.exceptions.apply(_check(rule)(context)), level)
+    return sorted(findings, key=harm)
+
+
+def with_exceptions(context: Context) -> Context:
+    comments = inline_ignores(context.estate)
+    return replace(
+        context, exceptions=Exceptions(context.policy.ignores, comments, context.in_policy)
+    )
 
 
 def _check(rule: str) -> Callable[[Context], Iterable[Finding]]:

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from pinman.model.finding import Finding, Fix, Note, Place
 from pinman.policy import Pin
-from pinman.rules.context import Context
-from pinman.versions import Major, major_label
+from pinman.rules.exceptions import Exceptions
+from pinman.versions import Major, Range, major_label
 
 _EXAMPLES = 3
 
@@ -24,15 +24,17 @@ class Usage(Struct, frozen=True):
     pin: Pin | None
 
 
-def splits(context: Context, rule: str, usages: Iterable[Usage], advice: str) -> Iterator[Finding]:
-    groups: dict[str, dict[int, list[Usage]]] = defaultdict(lambda: defaultdict(list))
+def splits(
+    rule: str, usages: Iterable[Usage], advice: str, exceptions: Exceptions
+) -> Iterator[Finding]:
+    groups: dict[str, dict[Range | None, list[Usage]]] = defaultdict(lambda: defaultdict(list))
     for usage in usages:
-        groups[usage.name][usage.pin.line if usage.pin else 0].append(usage)
+        groups[usage.name][usage.pin.version.releases if usage.pin else None].append(usage)
     for name, by_pin in groups.items():
         # Roots that the policy puts on different pins differ on purpose.
         differing = filter(_differ, by_pin.values())
         # An excepted root takes no part, so the others are still held to one major.
-        excuse = context.exceptions.excuse
+        excuse = exceptions.excuse
         left = ([u for u in g if not excuse(rule, u.subject, u.root, u.place)] for g in differing)
         split = [usage for group in left if _differ(group) for usage in group]
         if split:

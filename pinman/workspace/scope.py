@@ -31,6 +31,9 @@ class ModuleScope:
         self, files: Files, module: Module, caller: tuple["ModuleScope", str] | None = None
     ) -> None:
         self._files, self._module, self._caller = files, module, caller
+        # One parse of each module serves the whole tree, however many chains reach it.
+        self._parsed: dict[Module, dict[str, dict[str, hcl.Expression]]]
+        self._parsed = caller[0]._parsed if caller else {}
         self._values: dict[str, Any] = {}
         self._pending: set[str] = set()
         self.used_inputs = False
@@ -94,13 +97,15 @@ class ModuleScope:
     @cached_property
     def _arguments(self) -> dict[str, dict[str, hcl.Expression]]:
         """The arguments of `locals`, `variable.NAME` and `module.NAME`, with overrides applied."""
+        if self._module in self._parsed:
+            return self._parsed[self._module]
         merged: dict[str, dict[str, hcl.Expression]] = {}
         for file, name in config_files(self._files, self._module.path, self._module.engine):
             for block in self._parse(file, name).blocks:
                 if block.type in ("locals", "variable", "module"):
                     key = ".".join((block.type, *block.labels))
                     merged.setdefault(key, {}).update(hcl.arguments(block))
-        return merged
+        return self._parsed.setdefault(self._module, merged)
 
     @cached_property
     def _tfvars(self) -> dict[str, hcl.Expression]:

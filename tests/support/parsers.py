@@ -1,0 +1,49 @@
+"""The parsers that pinman has of its own, each of which may only refuse in its own way."""
+
+from contextlib import suppress
+
+from pinman import hcl
+from pinman.hcl import legacy
+from pinman.lockfile import parse_lock
+from pinman.model.address import InvalidAddress, parse_provider
+from pinman.model.engine import Engine
+from pinman.model.source import parse_source, redact
+from pinman.versions import Grammar, InvalidConstraint, parse_constraint, pool
+from pinman.workspace import reader
+
+
+def config(text):
+    reader.read_config(hcl.parse(text))
+
+
+def json_config(text):
+    reader.read_config(reader.parse_file("a.tf.json", text.encode("utf-8", "surrogateescape")))
+
+
+def constraint(text):
+    for grammar in Grammar:
+        with suppress(InvalidConstraint):
+            _ = pool(grammar, [parse_constraint(text, grammar)]).major
+
+
+def source(text):
+    redact(text)
+    with suppress(InvalidAddress):
+        getattr(parse_source(text, Engine.OPENTOFU), "name", None)
+    with suppress(InvalidAddress):
+        parse_provider(text, Engine.OPENTOFU)
+
+
+def cli_config(text):
+    with suppress(legacy.LegacySyntaxError):
+        legacy.read_legacy(text)
+
+
+PARSERS = {
+    "hcl": config,
+    "json": json_config,
+    "constraint": constraint,
+    "source": source,
+    "lock": parse_lock,
+    "cli config": cli_config,
+}
