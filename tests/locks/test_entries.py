@@ -103,6 +103,13 @@ def test_a_lock_that_needs_no_change_is_not_written(behind, resave):
     assert file.read_bytes() == (behind / "b" / LOCK).read_bytes()
 
 
+def test_a_lock_with_bare_carriage_returns_is_not_taken_for_empty(behind):
+    file = behind / "a" / LOCK
+    file.write_bytes(before := file.read_bytes().replace(b"\n", b"\r"))
+    assert "CR alone" in lock(behind, code=3).stderr
+    assert file.read_bytes() == before
+
+
 def test_hashes_are_tidied_as_init_does(behind):
     file = behind / "a" / LOCK
     file.write_text(file.read_text().replace("[\n", '[\n    "zz:1",\n    "h1:x\\"",\n', 1))
@@ -202,3 +209,20 @@ def test_the_planner_takes_exact_targets_and_writes_nothing(behind):
     assert (a.change.path, a.change.before) == (f"a/{LOCK}", (behind / "a" / LOCK).read_bytes())
     assert (b.change, [each.why for each in b.obstacles]) == (None, [Why.NO_RELEASE])
     assert tree(behind) == before
+
+
+def test_a_terragrunt_unit_is_locked_from_its_source_and_what_it_generates(tmp_path):
+    unit = f"""terraform {{
+  source = "../m"
+}}
+generate "versions" {{
+  path      = "versions.tf"
+  if_exists = "overwrite"
+  contents  = <<EOF
+{requires(aws="~> 5.0")}EOF
+}}
+"""
+    files = {"unit/terragrunt.hcl": unit, "m/main.tf": 'resource "tls_private_key" "a" {}\n'}
+    lock(write(tmp_path, files))
+    assert versions(tmp_path / "unit") == {"aws": "5.1.0", "tls": "4.1.0"}
+    assert not (tmp_path / "m" / LOCK).exists()

@@ -121,6 +121,8 @@ def _read(files: Files, file: str, entries: dict[ProviderAddress, LockEntry]) ->
         data = files.read(file)
     except OSError as error:
         return Obstacle(Why.UNREAD, f"{file}: {error.strerror}")
+    if b"\rprovider" in data:  # the header comment swallows the entries, and all would move
+        return Obstacle(Why.INVALID_LOCK, f"{file} ends its lines with CR alone: use LF or CRLF")
     now = parse_lock(hcl.decode(data))
     if now.problems or now.entries != entries:
         return Obstacle(Why.UNREAD, f"{file} has changed since it was read")
