@@ -67,7 +67,7 @@ class Web:
         limit: int | None = None,
         watch: Watch | None = None,
     ) -> Reply | None:
-        """None means 404. The default `limit` for a body that goes `into` a file is an archive's."""
+        """None means 404. A body that goes `into` a file has an archive's `limit` by default."""
         limit = limit or (limits.REPLY_BYTES if into is None else limits.ARCHIVE_BYTES)
 
         def arrived(done: int, total: int | None) -> None:

@@ -107,8 +107,9 @@ def test_a_kill_during_a_download_keeps_what_was_finished(estate, registry, home
     ):
         time.sleep(0.01)
     process.kill()
-    process.communicate()
+    printed = process.communicate()[1]
     released.set()
+    assert process.returncode == -signal.SIGKILL, printed
     assert (tree(top), tree(tmp_path / "tmp")) == (old, {})
     registry.requests.clear()
     lock(top, "--upgrade")
