@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PROGRAMS := opentofu=1.11.5 terraform=1.15.5 gitea=1.25.5 terragrunt actionlint \
-	terraform-provider-null
+	terraform-provider-null tflint
 
 .PHONY: demo test lint programs
 

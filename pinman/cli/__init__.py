@@ -1,5 +1,6 @@
 """Arguments, wiring and exit codes."""
 
+import os
 import sys
 
 from pinman import __version__
@@ -12,7 +13,13 @@ def main() -> None:
     import gc
 
     from pinman.cli.app import app
+    from pinman.cli.output import Exit
 
     # A run builds millions of small objects and frees few: collecting them costs a fifth of it.
     gc.disable()
-    app(prog_name="pinman")
+    try:
+        app(prog_name="pinman")
+    except SystemExit as end:
+        if end.code == Exit.INTERRUPTED:  # Python would wait for each open request to time out
+            os._exit(end.code)
+        raise

@@ -1,0 +1,151 @@
+"""pinman beside its peers, in one run.
+
+    python -m benchmarks.speed CLOUD_PLATFORM_ENVIRONMENTS MODERNISATION_PLATFORM
+
+The arguments are checkouts of those two repositories of github.com/ministryofjustice. `terraform`
+and `tflint` come from `.tools` or PATH. Exits with 1 if a target is missed.
+"""
+
+import os
+import random
+import shutil
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from benchmarks.measure import PINMAN, Targets, in_turns, once
+from tests.support.engines import program
+from tests.support.files import commit, write
+from tests.support.hcl import BACKEND, call, requires
+from tests.support.registry import Registry
+
+SAMPLE = 60
+RULES = ("--only=terraform_required_version", "--only=terraform_required_providers")
+MERELY_READ = """
+import hashlib, os
+for top, folders, names in os.walk("."):
+    folders[:] = [folder for folder in folders if folder != ".git"]
+    for name in names:
+        if name.endswith(".tf"):
+            with open(os.path.join(top, name), "rb") as file:
+                hashlib.sha256(file.read())
+"""
+PROVIDERS = [f"p{number}" for number in range(30)]
+MODULES = [f"acme/m{number}/aws" for number in range(20)]
+
+
+def check(estate):
+    return once([PINMAN, "check", "--offline"], estate, codes=(1,))
+
+
+def tflint(estate):
+    return once([program("tflint"), "--recursive", *RULES], estate, codes=(0, 2))
+
+
+def large_estate(estate, scratch, targets):
+    directories = sorted({path.parent for path in estate.rglob("*.tf")})
+    for number, directory in enumerate(random.Random(1).sample(directories, SAMPLE)):
+        shutil.copytree(directory, scratch / "sample" / str(number))
+    fmt = partial(once, [program("terraform"), "fmt", "-check", "-recursive"], estate, codes=(0, 3))
+    report = partial(once, [PINMAN, "report", "--offline"], estate)
+    read = partial(once, [sys.executable, "-c", MERELY_READ], estate)
+    runs = (partial(check, estate), report, fmt, read, partial(tflint, scratch / "sample"))
+    ours, reported, theirs, reading, sample = in_turns(5, *runs)
+    linted = sample.seconds * len(directories) / SAMPLE
+    print(f"{estate.name}: check {ours.seconds:.2f} s, report {reported.seconds:.2f} s,")
+    print(
+        f"fmt {theirs.seconds:.1f} s, tflint {linted:.0f} s (scaled), read {reading.seconds:.2f} s"
+    )
+    targets.show("check: times faster than terraform fmt", theirs.seconds / ours.seconds, least=6)
+    targets.show(
+        "report: times faster than terraform fmt", theirs.seconds / reported.seconds, least=5
+    )
+    targets.show("check: times faster than tflint", linted / ours.seconds, least=100)
+    targets.show("megabytes", max(ours.megabytes, reported.megabytes), most=200)
+    targets.show(
+        "check: times merely reading the files (the aim is 5)", ours.seconds / reading.seconds
+    )
+
+
+def middle_estate(estate, targets):
+    ours, theirs = in_turns(5, partial(check, estate), partial(tflint, estate))
+    print(f"{estate.name}: check {ours.seconds:.2f} s, tflint {theirs.seconds:.1f} s")
+    targets.show("check: times faster than tflint", theirs.seconds / ours.seconds, least=15)
+
+
+def generate(top, roots):
+    """No two roots share a file or a constraint, so nothing keyed by content helps."""
+    rng = random.Random(roots)
+    files = {"modules/net/main.tf": requires(p0=">= 1.0") + 'resource "p0_net" "this" {}\n'}
+    for number in range(roots):
+        pins = {
+            name: f"~> {rng.randint(1, 3)}.0, != 1.0.{number}" for name in rng.sample(PROVIDERS, 3)
+        }
+        resources = (
+            f'resource "{name}_thing" "r{number}" {{\n  size = {number}\n}}\n' for name in pins
+        )
+        calls = call("../../modules/net") + call(rng.choice(MODULES), "~> 1.0", name=f"m{number}")
+        files[f"team{number % 50}/root{number}/versions.tf"] = BACKEND + requires(**pins)
+        files[f"team{number % 50}/root{number}/main.tf"] = "".join(resources) + calls
+    commit(write(top, files))
+    return top
+
+
+def scale(small, large, targets):
+    few, many = in_turns(3, partial(check, small), partial(check, large))
+    print(f"1,500 roots: {few.seconds:.1f} s, {few.megabytes:.0f} MB;", end=" ")
+    print(f"15,000: {many.seconds:.1f} s, {many.megabytes:.0f} MB")
+    targets.show("times the time", many.seconds / few.seconds, most=12)
+    targets.show("times the memory", many.megabytes / few.megabytes, most=12)
+
+
+def start_up(targets):
+    ours, bare = in_turns(
+        21, partial(once, [PINMAN, "--version"]), partial(once, [sys.executable, "-c", ""])
+    )
+    print(f"pinman --version {ours.seconds * 1000:.0f} ms, Python {bare.seconds * 1000:.0f} ms")
+    targets.show("times a bare Python start", ours.seconds / bare.seconds, most=5)
+
+
+class SlowRegistry(Registry):
+    def answer(self, request):
+        time.sleep(0.05)
+        return super().answer(request)
+
+
+def online(estate, scratch, targets):
+    spec = {
+        "providers": {f"hashicorp/{name}": ["1.1.0", "2.1.0", "3.1.0"] for name in PROVIDERS},
+        "modules": {name: {"1.0.0": {"main.tf": requires(p1=">= 1.0")}} for name in MODULES},
+    }
+    with SlowRegistry(spec) as registry:
+        (scratch / "cli.tfrc").write_text(registry.cli_config())
+        os.environ["TF_CLI_CONFIG_FILE"] = str(scratch / "cli.tfrc")
+        audit = partial(once, [PINMAN, "report"], estate, cache=scratch / "cache")
+        cold, asked = audit(), registry.requests.copy()
+        warm = audit()
+    print(
+        f"online, 50 ms a reply: cold {cold.seconds:.1f} s, {asked.total()} requests; warm {warm.seconds:.1f} s"
+    )
+    targets.show("cold: most requests for one thing", max(asked.values()), most=1)
+    targets.show("warm: requests", registry.requests.total() - asked.total(), most=0)
+
+
+def main(large, middle):
+    targets = Targets()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        check(middle)  # writes the bytecode
+        large_estate(large, scratch, targets)
+        middle_estate(middle, targets)
+        small = generate(scratch / "small", 1_500)
+        scale(small, generate(scratch / "large", 15_000), targets)
+        start_up(targets)
+        online(small, scratch, targets)
+    return bool(targets.missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(Path, sys.argv[1:])) if len(sys.argv) == 3 else __doc__)
