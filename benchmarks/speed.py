@@ -126,9 +126,8 @@ def online(estate, scratch, targets):
         audit = partial(once, [PINMAN, "report"], estate, cache=scratch / "cache")
         cold, asked = audit(), registry.requests.copy()
         warm = audit()
-    print(
-        f"online, 50 ms a reply: cold {cold.seconds:.1f} s, {asked.total()} requests; warm {warm.seconds:.1f} s"
-    )
+    print(f"online, 50 ms a reply: cold {cold.seconds:.1f} s, warm {warm.seconds:.1f} s")
+    targets.show("cold: requests", asked.total())
     targets.show("cold: most requests for one thing", max(asked.values()), most=1)
     targets.show("warm: requests", registry.requests.total() - asked.total(), most=0)
 

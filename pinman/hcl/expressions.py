@@ -98,6 +98,8 @@ class ExpressionParser(Cursor):
         if (heredoc := _HEREDOC.match(self.text, start)) and patterns.is_name(heredoc[1]):
             self.offset = heredoc.end()
             return self._template(start, heredoc[1])
+        if self.text.startswith("<<", start):
+            raise BadSyntax(start, "nothing, not even a space, may follow a heredoc's name")
         return self._number(start, "expected a value", newlines)
 
     def _number(self, start: int, otherwise: str, newlines: bool) -> Node:

@@ -6,7 +6,7 @@ _TOKEN = pattern(r"""
       " (?: [^"\\\n] | \\. )*+ "?
     | (?: \# | // ) [^\n]*+
     | /\* (?s: .*? (?: \*/ | \Z ) )
-    | <<-? (?P<marker> \w[\w-]*+ ) \r?\n (?s: .*? (?: (?<=\n) [ \t]*+ (?P=marker) (?=\s) | \Z ) )
+    | <<-? (?P<marker> \w[\w-]*+ ) [^\n]*+ \n (?s: .*? (?: (?<=\n) [ \t]*+ (?P=marker) (?=\s) | \Z ) )
     | (?P<open> [\[({] ) | (?P<close> [\])}] ) | (?P<newline> \n )
 """)
 _TOP_LEVEL = pattern(r"""
