@@ -10,6 +10,15 @@ TABLES = {
     "sources": ("allow",),
     "advisory": ("provider", "module", "engine", "versions", "reason"),
     "ignore": ("rule", "roots", "subject", "reason", "expires"),
+    "pull-requests": (
+        "labels",
+        "reviewers",
+        "draft",
+        "branch-prefix",
+        "max-open",
+        "groups",
+        "waves",
+    ),
 }
 TOP = ("schema", "requires", "rules", *TABLES)
 REPEATED = ("pin", "update", "advisory", "ignore")

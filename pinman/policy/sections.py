@@ -7,6 +7,7 @@ from pinman.model.engine import Engine
 from pinman.model.finding import DEFAULT_LEVELS, Level
 from pinman.policy import names, values
 from pinman.policy.globs import Globs
+from pinman.policy.pull_requests import read_pull_requests
 from pinman.policy.settings import Advisory, Ignore, Pin, Policy, Step, Update
 from pinman.policy.sources import SourcePattern
 from pinman.policy.table import Table
@@ -35,6 +36,7 @@ def read_policy(top: Table, file: Path) -> Policy:
         allowed_sources_line=sources.line("allow"),
         advisories=top.entries("advisory", _advisory),
         ignores=top.entries("ignore", _ignore),
+        pull_requests=read_pull_requests(top.table("pull-requests")),
     )
 
 

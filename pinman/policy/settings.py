@@ -75,6 +75,18 @@ class Ignore(Struct, frozen=True):
     line: int
 
 
+class PullRequests(Struct, frozen=True):
+    """How `fix --pr` delivers. The first matching group wins, and so does the first wave."""
+
+    labels: tuple[str, ...] = ()
+    reviewers: tuple[str, ...] = ()
+    draft: bool = False
+    branch_prefix: str = "pinman/"
+    max_open: int | None = None
+    groups: dict[str, tuple[SourcePattern, ...]] = {}
+    waves: tuple[Globs, ...] = ()
+
+
 class Policy(Struct, frozen=True):
     """`Policy()` is what holds with no file. Paths are relative to the file's directory."""
 
@@ -93,6 +105,7 @@ class Policy(Struct, frozen=True):
     allowed_sources_line: int = 0
     advisories: tuple[Advisory, ...] = ()
     ignores: tuple[Ignore, ...] = ()
+    pull_requests: PullRequests = PullRequests()
 
     def level(self, rule: str) -> Level:
         return self.levels.get(rule) or DEFAULT_LEVELS[rule]

@@ -1,0 +1,68 @@
+"""From the `[pull-requests]` table to its settings."""
+
+import re
+
+from pinman.policy import values
+from pinman.policy.globs import Globs
+from pinman.policy.settings import PullRequests
+from pinman.policy.sources import SourcePattern
+from pinman.policy.table import Table
+from pinman.policy.values import InvalidValue, expect
+
+
+def read_pull_requests(table: Table) -> PullRequests:
+    groups = table.table("groups") if table.get("groups", _table) else None
+    return PullRequests(
+        labels=table.each("labels", _label) or (),
+        reviewers=table.each("reviewers", _reviewer) or (),
+        draft=table.get("draft", lambda value: expect(value, bool)) or False,
+        branch_prefix=table.get("branch-prefix", _prefix) or PullRequests().branch_prefix,
+        max_open=table.get("max-open", _cap),
+        groups=_groups(groups) if groups else {},
+        waves=table.each("waves", _wave) or (),
+    )
+
+
+def _table(value: object) -> dict[str, object]:
+    return expect(value, dict)
+
+
+def _label(value: object) -> str:
+    name = expect(value, str).strip()
+    if not re.fullmatch(r"[^,\x00-\x1f]+", name):
+        raise InvalidValue(f'"{name}" is not a label; write each in its own quotes, with no comma')
+    return name
+
+
+def _reviewer(value: object) -> str:
+    name = expect(value, str).strip().removeprefix("@")
+    if not re.fullmatch(r"[\w.-]+(/[\w.-]+)?", name):
+        raise InvalidValue(f'"{name}" is not a reviewer; write USER or ORGANISATION/TEAM')
+    return name
+
+
+def _prefix(value: object) -> str:
+    prefix = expect(value, str)
+    if not re.fullmatch(r"([A-Za-z0-9][A-Za-z0-9_-]*/)*[A-Za-z0-9][A-Za-z0-9_-]*[/_-]", prefix):
+        raise InvalidValue(f'"{prefix}" is not a prefix such as "pinman/", which ends in /, - or _')
+    return prefix
+
+
+def _cap(value: object) -> int:
+    number = expect(value, int)
+    if number < 0:
+        raise InvalidValue(f"{number} is below 0; remove the key for no limit")
+    return number
+
+
+def _groups(table: Table) -> dict[str, tuple[SourcePattern, ...]]:
+    for name in table.data:
+        if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name):
+            table.refuse(f'groups: write "{name}" in lower-case letters, digits and -', name)
+    return {name: table.each(name, values.pattern) or () for name in table.data}
+
+
+def _wave(value: object) -> Globs:
+    if not expect(value, list):
+        raise InvalidValue("an empty wave matches no root; name some, or remove it")
+    return Globs([values.glob(pattern) for pattern in expect(value, list)])
