@@ -42,17 +42,19 @@ class Reply:
             raise NoAnswer(f"{self.host} sent a reply that is not the expected JSON") from None
 
 
+def new_client(timeout: float) -> httpx.Client:
+    try:
+        return httpx.Client(headers={"User-Agent": f"pinman/{__version__}"}, timeout=timeout)
+    except OSError:
+        raise NoAnswer("the certificates in SSL_CERT_FILE cannot be read") from None
+    except (ValueError, ImportError, httpx.InvalidURL):
+        raise NoAnswer("a proxy variable is not an http or https URL") from None
+
+
 class Web:
     def __init__(self, retrier: Retrier) -> None:
         self._retrier = retrier
-        try:
-            self._client = httpx.Client(
-                headers={"User-Agent": f"pinman/{__version__}"}, timeout=limits.SILENCE_SECONDS
-            )
-        except OSError:
-            raise NoAnswer("the certificates in SSL_CERT_FILE cannot be read") from None
-        except (ValueError, ImportError, httpx.InvalidURL):
-            raise NoAnswer("a proxy variable is not an http or https URL") from None
+        self._client = new_client(limits.SILENCE_SECONDS)
 
     def close(self) -> None:
         self._client.close()
@@ -105,7 +107,7 @@ class Web:
             except httpx.UnsupportedProtocol:
                 raise
             except httpx.RequestError as error:
-                raise _explain(error, _host(request)) from None
+                raise explain(error, _host(request)) from None
         raise NoAnswer(f"{_host(request)} redirects more than {limits.REDIRECTS} times")
 
 
@@ -120,7 +122,7 @@ def _read(
         verdict = "refused the credentials" if sent else "wants credentials and none were sent"
         raise NoAnswer(f"{host} {verdict} (HTTP {status})")
     if status in _PASSING:
-        wait = _seconds(response.headers.get("Retry-After", ""))
+        wait = seconds_to_wait(response.headers.get("Retry-After", ""))
         raise Setback(f"{host} answered HTTP {status}", throttled=status == 429, retry_after=wait)
     if not response.is_success:
         raise NoAnswer(f"{host} answered HTTP {status}")
@@ -147,7 +149,7 @@ def _copy(response: httpx.Response, sink: IO[bytes], limit: int, watch: Watch) -
         watch(sink.tell(), size or None)
 
 
-def _explain(error: httpx.RequestError, host: str) -> Exception:
+def explain(error: httpx.RequestError, host: str) -> Exception:
     cause: BaseException | None = error
     while cause:
         if isinstance(cause, ssl.SSLCertVerificationError):
@@ -162,7 +164,7 @@ def _explain(error: httpx.RequestError, host: str) -> Exception:
     return Setback(f"the reply from {host} was cut short or garbled")
 
 
-def _seconds(retry_after: str) -> float:
+def seconds_to_wait(retry_after: str) -> float:
     """Retry-After is a number of seconds or a date."""
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):
         return float(retry_after)

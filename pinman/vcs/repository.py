@@ -62,7 +62,7 @@ class Repository:
             output = run_git(self.top, arguments, self._environment, stdin=stdin, accept=accept)
         else:
             with tempfile.TemporaryDirectory() as empty:
-                environment = _aimed_at(Path(empty), self.top)
+                environment = aimed_at(Path(empty), self.top)
                 run_git(self.top, ["init", "-q", "--template="], environment)
                 arguments = ["-c", "core.excludesFile=", *arguments]
                 output = run_git(self.top, arguments, environment, stdin=stdin, accept=accept)
@@ -78,9 +78,9 @@ class Repository:
         # `commit -a` and `commit PATH` stage into a temporary index beside the real one.
         index = Path(os.environ.get("GIT_INDEX_FILE", "")).resolve()
         staged = {"GIT_INDEX_FILE": str(index)} if index.parent == git_dir else {}
-        return _aimed_at(git_dir, self.top) | staged
+        return aimed_at(git_dir, self.top) | staged
 
 
-def _aimed_at(git_dir: Path, top: Path) -> dict[str, str]:
+def aimed_at(git_dir: Path, top: Path) -> dict[str, str]:
     index = str(git_dir / "index")
     return {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(top), "GIT_INDEX_FILE": index}

@@ -9,8 +9,11 @@ from pinman.model.answers import Cause, Unknown
 
 
 class GitFailed(Exception):
-    def __init__(self, reason: str, cause: Cause = Cause.FAILED) -> None:
+    """`said` is all that git wrote to stderr, which may quote a URL or a server."""
+
+    def __init__(self, reason: str, cause: Cause = Cause.FAILED, said: str = "") -> None:
         super().__init__(reason)
+        self.said = said
         self.unknown = Unknown(reason, cause)
 
 
@@ -41,5 +44,6 @@ def run_git(
             stdout_as_string=False,
         )
     if status not in accept:
-        raise GitFailed("git: " + errors.strip().partition("\n")[0].removeprefix("fatal: "))
+        first = errors.strip().partition("\n")[0].removeprefix("fatal: ")
+        raise GitFailed(f"git: {first}", said=errors)
     return os.fsdecode(output)
