@@ -84,6 +84,7 @@ def read_estate(options: Options, catalog: Catalog, progress: Progress) -> Sessi
         policy_prefix(policy, base),
         workspace.disk.relative(policy_file.resolve()) if policy_file else POLICY_NAME,
         HazardReader(workspace.loader.contents),
+        workspace.ci_list,
     )
     return Session(workspace, catalog, context, progress)
 

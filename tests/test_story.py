@@ -13,6 +13,7 @@ ON_GOOGLE_6 = [root for root in story.ROOTS if root.startswith("environments/gcp
 OWN_IGNORE_FILE = ["environments/gcp-ephemeral", "environments/gcp-persistent"]
 EKS, IKS, LANDING = "environments/aws-eks", "environments/ibm-iks", "envs/gcp-landing"
 LOCK = ".terraform.lock.hcl"
+WORKFLOW = ".github/workflows/validate.yml"
 
 FAULTS = [  # rule, subject, place, roots
     # 1: two one-line blocks with two arguments each
@@ -50,6 +51,8 @@ FAULTS = [  # rule, subject, place, roots
         ("floor-only", f"hashicorp/{name}", f"{EKS}/main.tf:12", [EKS])
         for name in ("cloudinit", "null", "time", "tls")
     ),
+    # 10: CI validates four roots of thirteen, with a version that all of them accept
+    ("ci-uncovered", WORKFLOW, f"{WORKFLOW}:20", [r for r in story.ROOTS if r not in ENVS]),
 ]
 SELECTED = {
     "bootstrap/aws": {"hashicorp/aws": "5.100.0"},

@@ -7,6 +7,7 @@ from msgspec import Struct
 from pinman.model.address import ProviderAddress
 from pinman.model.config import Lock, LockEntry, Module
 from pinman.model.finding import Place
+from pinman.model.pins import EnginePin
 
 
 class Kind(StrEnum):
@@ -60,13 +61,19 @@ class LockFile(Struct, frozen=True):
 
 
 class Directory(Struct, frozen=True, eq=False):
-    """`pinned_engine` is what a version file says. `in_state` is what local state names."""
+    """`engine_pins` are from version files and CI. `in_state` is what local state names."""
 
     path: str
     kind: Kind
     reason: str
     module: Module
     engine_reason: str
-    pinned_engine: str | None
+    engine_pins: tuple[EnginePin, ...]
     lock: LockFile
     in_state: tuple[ProviderAddress, ...] = ()
+
+    @property
+    def pinned_engine(self) -> str | None:
+        """The first pin that names one version, or else the first range."""
+        ranked = sorted(self.engine_pins, key=lambda pin: pin.version is None)
+        return ranked[0].text if ranked else None

@@ -26,6 +26,8 @@ DEFAULT_LEVELS = {  # in order of harm
     "constraint-conflict": Level.DENY,
     "missing-source": Level.DENY,
     "stale-lock": Level.DENY,
+    "known-bad-version": Level.DENY,
+    "engine-mismatch": Level.DENY,
     "source-denied": Level.DENY,
     "unpinned-provider": Level.DENY,
     "floor-only": Level.DENY,
@@ -35,6 +37,8 @@ DEFAULT_LEVELS = {  # in order of harm
     "missing-lock": Level.DENY,
     "missing-required-version": Level.DENY,
     "orphan-versions": Level.WARN,
+    "ci-uncovered": Level.WARN,
+    "engine-pin-ignored": Level.WARN,
     "lock-registry": Level.WARN,
     "unresolved": Level.WARN,
     "unpinned-module": Level.WARN,
@@ -48,6 +52,8 @@ DEFAULT_LEVELS = {  # in order of harm
     "unused-ignore": Level.WARN,
     "outdated": Level.ALLOW,
     "versions-file": Level.ALLOW,
+    "masked-drift": Level.ALLOW,
+    "deferred-data": Level.ALLOW,
 }
 
 

@@ -37,10 +37,10 @@ def advisories_on(policy: Policy, subject: Subject) -> tuple[Advisory, ...]:
 
 def advisories_for(policy: Policy, subject: Subject, version: Version) -> tuple[Advisory, ...]:
     """Why this version is to be avoided; empty if nothing says so."""
-    return tuple(each for each in advisories_on(policy, subject) if _covers(each, version))
+    return tuple(each for each in advisories_on(policy, subject) if covers(each, version))
 
 
-def _covers(advisory: Advisory, version: Version) -> bool:
+def covers(advisory: Advisory, version: Version) -> bool:
     # Not `admits`: a range never selects a pre-release, yet one inside a bad range is bad too.
     versions = advisory.versions
     return all(term.holds(version, versions.grammar) for term in versions.terms)

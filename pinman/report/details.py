@@ -31,7 +31,8 @@ def describe(found: Resolved) -> Iterator[tuple[str, Iterable[str]]]:
     yield f"{directory.kind}: {directory.reason}", ()
     if not found.is_root:
         return
-    pinned = f", pinned {directory.pinned_engine}" if directory.pinned_engine else ""
+    pins = [f"{pin.text} ({pin.place.under(found.home)})" for pin in directory.engine_pins]
+    pinned = f", pinned {some(pins, 2)}" if pins else ""
     yield (
         f"{directory.module.engine.label} ({directory.engine_reason}): "
         f"{engine.constraint.text or 'any version'}{pinned}; lock {lock_state(found)}",

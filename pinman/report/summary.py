@@ -9,7 +9,7 @@ from pinman.model.audit import Audit, Unread
 from pinman.model.estate import Provider, Resolved
 from pinman.model.finding import Finding, Level
 from pinman.report.words import count, some
-from pinman.versions import Major, Version, major_label
+from pinman.versions import Major, major_label
 
 _MOST_MAJORS = 5
 
@@ -114,8 +114,8 @@ def engine_spreads(roots: Iterable[Resolved]) -> list[Spread]:
         Spread(
             name,
             len(found),
-            _majors(Counter(_minor(root.engine_version.allowed) for root in found)),
-            _commonest([_own_engine_pin(root) for root in found]),
+            _majors(Counter(map(_minor, found))),
+            _commonest([_own_engine_pin(root) for root in found]) + _engine_pins(found),
             str(found[0].engine_version.latest),
         )
         for name, found in sorted(users.items())
@@ -149,7 +149,15 @@ def _own_engine_pin(root: Resolved) -> str:
     return ", ".join(pin.constraint.text for pin in root.directory.module.required_versions)
 
 
-def _minor(version: Version | None) -> Major | None:
+def _engine_pins(roots: Sequence[Resolved]) -> str:
+    pins = Counter(filter(None, (root.directory.pinned_engine for root in roots)))
+    parts = [pin if n == len(roots) else f"{pin} in {n:,}" for pin, n in pins.most_common()]
+    return f"; pinned {some(parts, 2)}" if parts else ""
+
+
+def _minor(root: Resolved) -> Major | None:
+    pinned = (pin.version for pin in root.directory.engine_pins if pin.version)
+    version = next(pinned, root.engine_version.allowed)
     return version.numbers[:2] if version else None
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from pinman.model.engine import Engine
+from pinman.model.pins import EnginePin
 from pinman.versions import Constraint, Version, parse_version
 
 
@@ -37,3 +38,10 @@ def newest_engine(engine: Engine, constraint: Constraint) -> Version | None:
 @cache
 def latest_engine(engine: Engine) -> Version:
     return max(engine_releases(engine))
+
+
+@cache
+def oldest_installed(engine: Engine, pin: EnginePin) -> tuple[int, ...]:
+    """A range installs its newest release, which is at least the newest that the list has."""
+    known = (version.numbers for version in engine_releases(engine) if pin.admits(version))
+    return max(known, default=min(each.low for each in pin.ranges))

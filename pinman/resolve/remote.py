@@ -97,6 +97,10 @@ def _tag_version(tag: str) -> Version | None:
     return parse_version(tag) if "." in tag or tag.startswith("v") else None
 
 
+def ref_version(ref: str) -> Version | None:
+    return _tag_version(_TAG_PREFIX.sub("", ref, count=1))
+
+
 def _ref(answer: Refs | NotFound | Unknown, source: GitSource) -> ModuleChoice:
     refs = answer if isinstance(answer, Refs) else None
     latest = _ANY.newest(filter(None, map(_tag_version, refs.tags))) if refs else None
@@ -110,5 +114,5 @@ def _ref(answer: Refs | NotFound | Unknown, source: GitSource) -> ModuleChoice:
     else:
         fixed = tag != ref or _COMMIT.fullmatch(ref) or _HOLDS_VERSION.search(ref)
         floats = "" if fixed else f"follows {ref}, which is named like a branch"
-    version = None if floats else _tag_version(tag)
+    version = None if floats else ref_version(ref)
     return ModuleChoice(ref, version.major if version else None, latest, floats)

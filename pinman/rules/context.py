@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from pinman.model.address import ProviderAddress
 from pinman.model.estate import Estate, Resolved
+from pinman.model.pins import CiList
 from pinman.model.source import RemoteSource
 from pinman.policy import POLICY_NAME, Pin, Policy
 from pinman.rules.exceptions import Exceptions
@@ -23,6 +24,7 @@ class Context(Struct, frozen=True):
     prefix: str = "."
     policy_file: str = POLICY_NAME
     hazards: HazardReader = field(default_factory=HazardReader)
+    ci_list: CiList | None = None
     exceptions: Exceptions = field(default_factory=Exceptions)
 
     def in_policy(self, path: str) -> str:

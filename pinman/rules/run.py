@@ -44,5 +44,7 @@ def _merge(findings: Iterable[Finding], level: Level) -> list[Finding]:
     for _, same in sorted(causes.items()):
         roots = sorted({root for finding in same for root in finding.roots})
         related = dict.fromkeys(note for finding in same for note in finding.related)
-        merged.append(replace(same[0], roots=tuple(roots), related=tuple(related), level=level))
+        # A rule may make one finding a mere warning, whatever its own level.
+        capped = Level.WARN if all(each.level is Level.WARN for each in same) else level
+        merged.append(replace(same[0], roots=tuple(roots), related=tuple(related), level=capped))
     return merged

@@ -1,30 +1,21 @@
-"""Which engine each directory is run with. One estate can mix them."""
+"""Which engine each directory is run with, and at which version. One estate can mix engines."""
 
 import contextlib
-import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
+from pinman.model.config import Gap
 from pinman.model.engine import Engine
+from pinman.model.pins import CiList, EnginePin
 from pinman.workspace import names
-from pinman.workspace.files import Disk, join, parent
+from pinman.workspace.ci import Survey
+from pinman.workspace.files import Disk, parent
 from pinman.workspace.locks import Locks
+from pinman.workspace.pins import PinFiles
+from pinman.workspace.version_files import Named, read_version_files
 
-_VALUE = r"(?m) ^ [ \t]*+ {tool} (?P<version> [^\s\#]++ )"
-_VERSION_FILES = [  # the first that names an engine wins
-    (name, engine, re.compile(_VALUE.format(tool=tool), re.VERBOSE))
-    for name, engine, tool in (
-        (".opentofu-version", Engine.OPENTOFU, ""),
-        (".terraform-version", Engine.TERRAFORM, ""),
-        (".tool-versions", Engine.OPENTOFU, r"opentofu [ \t]++"),
-        (".tool-versions", Engine.TERRAFORM, r"terraform [ \t]++"),
-    )
-]
-_VERSION_FILE_NAMES = frozenset(name for name, _, _ in _VERSION_FILES)
-
-Pins = dict[Engine, tuple[str, str]]
-"""For each engine, the version file that names it and the version there."""
+_ByEngine = dict[Engine, list[Named]]
 
 
 class Engines:
@@ -32,14 +23,30 @@ class Engines:
 
     def __init__(self, disk: Disk, locks: Locks, top: str, estate: Sequence[str]) -> None:
         self._disk, self._locks, self._top, self._estate = disk, locks, top, estate
-        self._nearest: dict[str, tuple[Pins, Pins]] = {}
+        self._files = PinFiles(disk)
+        self._nearest: dict[str, tuple[_ByEngine, _ByEngine]] = {}
+        self._homes = self._chain(".")
+        self._ci = Survey(self._files, self._homes)
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """The version files and CI files that could not be read so far."""
+        return list(self._files.gaps.values())
 
     def detect(self, directory: str) -> tuple[Engine, str]:
         return self._evidence(directory) or self._usual
 
-    def pinned(self, directory: str, engine: Engine) -> str | None:
-        found = self._pins(directory)[1].get(engine)
-        return found[1].removeprefix("v") if found else None
+    def pins(self, directory: str, engine: Engine) -> tuple[EnginePin, ...]:
+        """Those of the nearest version files, then those of CI."""
+        named = self._version_files(directory)[1].get(engine, [])
+        pins = [each.pin for each in named if each.pin] + self._ci.pins(directory, engine)
+        # A root with a version file of its own is the kind that a general job treats apart.
+        if not named or named is self._version_files(self._homes[-1])[1].get(engine):
+            pins += self._ci.loose_pins(directory, engine)
+        return tuple(dict.fromkeys(pins))
+
+    def ci_list(self) -> CiList | None:
+        return self._ci.listing(self._estate)
 
     @cached_property
     def _usual(self) -> tuple[Engine, str]:
@@ -48,7 +55,7 @@ class Engines:
             with contextlib.suppress(OSError):
                 votes.update(found[0] for found in [self._evidence(directory)] if found)
         if not votes:
-            return Engine.TERRAFORM, "nothing names an engine"
+            return _from(self._ci.only_engine()) or (Engine.TERRAFORM, "nothing names an engine")
         tofu = votes[Engine.OPENTOFU] > votes[Engine.TERRAFORM]
         return Engine.OPENTOFU if tofu else Engine.TERRAFORM, "as the rest of the estate"
 
@@ -63,37 +70,34 @@ class Engines:
         files = self._disk.listing(directory).files
         if any(name.endswith(names.TOFU_SUFFIXES) and name[0] != "." for name in files):
             return Engine.OPENTOFU, "it has .tofu files"
-        nearest = self._pins(directory)[0]
+        nearest = self._version_files(directory)[0]
         if len(nearest) == 1:
-            [(engine, (file, _))] = nearest.items()
-            return engine, f"from {file}"
-        return None
+            [(engine, named)] = nearest.items()
+            return _from((engine, named[0].file))
+        return _from(self._ci.engine_in(directory))
 
-    def _pins(self, directory: str) -> tuple[Pins, Pins]:
-        """What the nearest version files say, and the nearest pin of each engine."""
+    def _chain(self, directory: str) -> list[str]:
+        """The directory and those above it, up to the top or to one that has been read."""
         chain = [directory]
         while chain[-1] not in self._nearest and chain[-1] != self._top:
             above = parent(chain[-1])
             if above.count("..") > self._top.count(".."):
                 break
             chain.append(self._disk.real(above) if above.startswith("..") else above)
-        inherited: tuple[Pins, Pins] = ({}, {})
-        for step in reversed(chain):
+        return chain
+
+    def _version_files(self, directory: str) -> tuple[_ByEngine, _ByEngine]:
+        """What the nearest version files say, and the nearest that name each engine."""
+        inherited: tuple[_ByEngine, _ByEngine] = ({}, {})
+        for step in reversed(self._chain(directory)):
             if step not in self._nearest:
-                own = self._read(step)
-                self._nearest[step] = (own or inherited[0], inherited[1] | own)
+                own: _ByEngine = {}
+                for named in read_version_files(self._files, step):
+                    own.setdefault(named.engine, []).append(named)
+                self._nearest[step] = (own, inherited[1] | own) if own else inherited
             inherited = self._nearest[step]
         return inherited
 
-    def _read(self, directory: str) -> Pins:
-        pins: Pins = {}
-        with contextlib.suppress(OSError):
-            present = _VERSION_FILE_NAMES.intersection(self._disk.listing(directory).files)
-            for name, engine, pattern in _VERSION_FILES if present else ():
-                file = join(directory, name)
-                text = (
-                    self._disk.read(file).decode("utf-8-sig", "replace") if name in present else ""
-                )
-                if match := pattern.search(text):
-                    pins.setdefault(engine, (file, match["version"]))
-        return pins
+
+def _from(found: tuple[Engine, str] | None) -> tuple[Engine, str] | None:
+    return (found[0], f"from {found[1]}") if found else None

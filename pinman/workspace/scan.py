@@ -10,6 +10,7 @@ from msgspec import Struct
 from pinman.model.config import LOCK_FILE, UNIT_SOURCE, Gap, Module
 from pinman.model.directory import Directory, Kind
 from pinman.model.engine import Engine
+from pinman.model.pins import CiList
 from pinman.model.progress import Progress
 from pinman.policy import Policy
 from pinman.workspace.callers import Callers
@@ -33,6 +34,7 @@ class Workspace(Struct, frozen=True):
     directories: tuple[Directory, ...]
     gaps: tuple[Gap, ...]
     lock_gaps: dict[str, Gap]
+    ci_list: CiList | None
 
 
 def policy_prefix(policy: Policy, base: Path) -> str:
@@ -90,14 +92,15 @@ class _Scan:
             is_root = kind is Kind.ROOT
             module = self._load(path, engine, as_root=is_root)
             lock = self.locks.with_git(path, *states[join(path, LOCK_FILE)])
-            pinned = self.engines.pinned(path, engine)
+            pinned = self.engines.pins(path, engine)
             in_state = self.locks.in_state(module) if is_root else ()
             directories.append(
                 Directory(path, kind, reason, module, engine_reason, pinned, lock, in_state)
             )
-        gaps = (*self.found.gaps, *self.git.gaps)
+        ci_list = self.engines.ci_list()
+        gaps = (*self.found.gaps, *self.git.gaps, *self.engines.gaps)
         return Workspace(
-            self.disk, self.loader, self.units, tuple(directories), gaps, self.locks.gaps
+            self.disk, self.loader, self.units, tuple(directories), gaps, self.locks.gaps, ci_list
         )
 
     def _is_run(self, path: str) -> bool:

@@ -1,0 +1,25 @@
+"""What version files and CI say about the engine."""
+
+from msgspec import Struct
+
+from pinman.model.finding import Place
+from pinman.versions import Range, Version
+
+
+class EnginePin(Struct, frozen=True):
+    """One `version`, or with none the newest release in any of `ranges`, which `text` spells."""
+
+    text: str
+    place: Place
+    version: Version | None
+    ranges: tuple[Range, ...]
+
+    def admits(self, version: Version) -> bool:
+        return any(version.numbers in each for each in self.ranges)
+
+
+class CiList(Struct, frozen=True):
+    """Every directory with configuration that CI runs the engine in, each named literally."""
+
+    place: Place
+    directories: frozenset[str]

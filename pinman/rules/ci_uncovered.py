@@ -1,0 +1,28 @@
+"""Roots that CI leaves out, where it names its roots one by one."""
+
+from collections.abc import Iterator
+
+from pinman.model.finding import Finding, Fix
+from pinman.rules.context import Context
+
+RULE = "ci-uncovered"
+
+
+def check(context: Context) -> Iterator[Finding]:
+    if (listed := context.ci_list) is None:
+        return
+    # CI that only validates modules has no list of roots.
+    modules = {found.path for found in context.estate.directories if not found.is_root}
+    if listed.directories <= modules:
+        return
+    for root in context.estate.roots:
+        if root.path not in listed.directories:
+            yield Finding(
+                RULE,
+                listed.place.file,
+                root.as_roots,
+                listed.place,
+                "CI names its roots one by one, and leaves some out",
+                "build the list with pinman roots --format json",
+                Fix.MANUAL,
+            )

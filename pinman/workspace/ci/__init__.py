@@ -1,0 +1,5 @@
+"""Where CI runs the engine, and at which version. What is not literal is unknown."""
+
+from pinman.workspace.ci.survey import Survey
+
+__all__ = ["Survey"]

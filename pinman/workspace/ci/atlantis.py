@@ -1,0 +1,28 @@
+"""The projects of `atlantis.yaml`."""
+
+from collections.abc import Iterator
+
+from pinman.model.engine import Engine
+from pinman.workspace.ci.documents import Documents, listed, text_at
+from pinman.workspace.ci.job import Run, anywhere
+from pinman.workspace.ci.text import WORKSPACE, Text, enter
+from pinman.workspace.pins import Pins, read_pin
+
+FILE = "atlantis.yaml"
+
+
+def runs(documents: Documents) -> Iterator[Run]:
+    config = documents.load(FILE) or {}
+    projects = listed(config.get("projects"))
+    if not projects or text_at(config, "autodiscover", "mode") == "enabled":
+        yield anywhere(documents.in_estate(FILE))
+    for project in projects:
+        if directory := text_at(project, "dir"):
+            distribution = text_at(project, "terraform_distribution")
+            engine = next((each for each in Engine if each.value == distribution), None)
+            pins: Pins = {}
+            if version := text_at(project, "terraform_version"):
+                # With no distribution the server's setting decides, so it may be either's.
+                pin = read_pin(version, version.place)
+                pins = dict.fromkeys([engine] if engine else Engine, pin)
+            yield Run(enter(Text(WORKSPACE, directory.place), directory), engine, pins)

@@ -1,0 +1,106 @@
+"""GitHub's `${{ }}`: literals, contexts, comparisons and logic. Anything else is unknown."""
+
+import re
+from typing import Any
+
+from pinman.workspace.ci.documents import Mapping
+from pinman.workspace.ci.text import UNKNOWN, Text, substitute
+
+_EMBEDDED = re.compile(r"\$\{\{(.*?)\}\}", re.DOTALL)
+_TOKEN = re.compile(r"'(?:[^']|'')*+'|[=!]=|&&|\|\||[\w.*-]++|\S")
+_INDEX = re.compile(r"\['([\w-]++)'\]")
+_DECIMAL = re.compile(r"[0-9]++\.[0-9]++")
+_FALSE = ("", "false", "0")
+
+
+def render(text: Text, contexts: Mapping) -> Text:
+    def value_of(match: re.Match[str]) -> str:
+        value = _evaluate(match[1], contexts)
+        return value if isinstance(value, str) else UNKNOWN
+
+    return substitute(_as_github_reads(text), _EMBEDDED, value_of)
+
+
+def resolve(value: Any, contexts: Mapping) -> Any:
+    """As `render`, except that one whole expression may give a list or a mapping."""
+    if not isinstance(value, Text):
+        return value
+    whole = _EMBEDDED.fullmatch(value.strip())
+    found = _evaluate(whole[1], contexts) if whole else None
+    return found if isinstance(found, list | dict) else render(value, contexts)
+
+
+def holds(condition: Text | None, contexts: Mapping) -> bool | None:
+    """Whether an `if` lets its step run; None where only a run could tell."""
+    return _truth(_evaluate(_EMBEDDED.sub(r"(\1)", condition), contexts)) if condition else True
+
+
+def _as_github_reads(text: Text) -> Text:
+    """Without quotes 1.10 is a number, and the action is given 1.1."""
+    if text.is_plain and _DECIMAL.fullmatch(text):
+        return Text(text.rstrip("0").rstrip("."), text.place)
+    return text
+
+
+def _truth(value: Any) -> bool | None:
+    return None if isinstance(value, str) and UNKNOWN in value else value not in _FALSE
+
+
+def _evaluate(source: str, contexts: Mapping) -> Any:
+    ahead = _TOKEN.findall(_INDEX.sub(r".\1", source))[::-1]
+    try:
+        value = _logic(ahead, contexts, "||")
+    except (IndexError, RecursionError):
+        return UNKNOWN
+    return UNKNOWN if ahead else value
+
+
+def _logic(ahead: list[str], contexts: Mapping, operator: str) -> Any:
+    def operand() -> Any:
+        return _logic(ahead, contexts, "&&") if operator == "||" else _comparison(ahead, contexts)
+
+    value = operand()
+    while ahead[-1:] == [operator]:
+        ahead.pop()
+        other, truth = operand(), _truth(value)
+        if truth is None:
+            value = "" if operator == "&&" and _truth(other) is False else UNKNOWN
+        elif truth is (operator == "&&"):
+            value = other
+    return value
+
+
+def _comparison(ahead: list[str], contexts: Mapping) -> Any:
+    left = _term(ahead, contexts)
+    if ahead[-1:] not in (["=="], ["!="]):
+        return left
+    wants_equal, right = ahead.pop() == "==", _term(ahead, contexts)
+    if not all(isinstance(side, str) and UNKNOWN not in side for side in (left, right)):
+        return UNKNOWN
+    return str((left.lower() == right.lower()) is wants_equal).lower()
+
+
+def _term(ahead: list[str], contexts: Mapping) -> Any:
+    token = ahead.pop()
+    if token == "!":
+        truth = _truth(_term(ahead, contexts))
+        return UNKNOWN if truth is None else str(not truth).lower()
+    if token == "(":
+        value = _logic(ahead, contexts, "||")
+        return value if ahead.pop() == ")" else UNKNOWN
+    if token.startswith("'"):
+        return token[1:-1].replace("''", "'")
+    if ahead[-1:] == ["("]:  # a function
+        depth = 0
+        while depth := depth + {"(": 1, ")": -1}.get(ahead.pop(), 0):
+            pass
+        return UNKNOWN
+    return token if token in ("true", "false") or token[0].isdigit() else _look_up(token, contexts)
+
+
+def _look_up(path: str, contexts: Mapping) -> Any:
+    value: Any = contexts
+    for step in path.lower().split("."):
+        members = value.items() if isinstance(value, dict) else ()
+        value = next((item for name, item in members if name.lower() == step), UNKNOWN)
+    return _as_github_reads(value) if isinstance(value, Text) else value

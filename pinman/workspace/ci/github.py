@@ -1,0 +1,93 @@
+"""GitHub's workflows and Gitea's, through the local workflows and actions that they use."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from pinman.workspace.ci.documents import Documents, Mapping, listed, mapping, text_at
+from pinman.workspace.ci.expressions import holds, render
+from pinman.workspace.ci.job import NAMES_ENGINE, Job, Run, anywhere
+from pinman.workspace.ci.matrix import github_matrix
+from pinman.workspace.ci.steps import INSTALLS, Steps, definition, inputs_of, rendered, runs_engine
+from pinman.workspace.ci.text import WORKSPACE
+
+_FOLDERS = (".github/workflows", ".gitea/workflows", ".forgejo/workflows")
+_SHOWS_ENGINE = re.compile(
+    r"""
+    setup-(?:terraform|opentofu) | (?:terraform|opentofu):[0-9$]
+    | (?:terraform|tofu|terragrunt) [ \t]++ (?: -chdir | --\w | init | validate | plan | apply
+        | destroy | test | run | providers | \\ | \$ )
+    """,
+    re.VERBOSE,
+)
+_MAY_HIDE_ENGINE = re.compile(rf"{NAMES_ENGINE.pattern}|{INSTALLS.pattern}", re.IGNORECASE)
+_LOCAL_USE = re.compile(r"""uses["']?:\s*+["']?\./([^\s"']*+)""")
+
+
+def workflows(documents: Documents) -> list[str]:
+    names = ((folder, name) for folder in _FOLDERS for name in documents.names(folder))
+    return [f"{folder}/{name}" for folder, name in names if name.endswith((".yml", ".yaml"))]
+
+
+def runs(documents: Documents, *, wanted: bool) -> Iterator[Run]:
+    """Workflows that merely name an engine are parsed only if another file runs one (`wanted`)."""
+    paths = workflows(documents)
+    shown = [path for path in paths if _mentions(documents, path, _SHOWS_ENGINE, set())]
+    for path in paths if shown or wanted else ():
+        if path in shown or _mentions(documents, path, _MAY_HIDE_ENGINE, set()):
+            triggers = mapping(documents.load(path)).get("on")
+            names = list(triggers) if isinstance(triggers, dict) else listed(triggers)
+            if names != ["workflow_call"]:  # else it is read with its callers' inputs
+                yield from _workflow(documents, path, {}, ())
+
+
+def _mentions(documents: Documents, path: str, pattern: re.Pattern[str], seen: set[str]) -> bool:
+    seen.add(path)
+    if (text := documents.text(path)) is None:
+        return documents.is_there(path)
+    used = (definition(documents, target) for target in _LOCAL_USE.findall(text))
+    return bool(pattern.search(text)) or any(
+        _mentions(documents, each, pattern, seen) for each in used if each not in seen
+    )
+
+
+def _workflow(
+    documents: Documents, path: str, inputs: Mapping, callers: tuple[str, ...]
+) -> Iterator[Run]:
+    file, workflow = documents.in_estate(path), documents.load(path)
+    if workflow is not None and not mapping(workflow.get("jobs")):
+        documents.files.refuse(file, "it is not a valid workflow: it has no jobs")
+    if not workflow or file in documents.files.gaps or path in callers:
+        yield anywhere(file)
+        return
+    outer = {"inputs": inputs, "github": {"workspace": WORKSPACE}}
+    for given in map(mapping, workflow["jobs"].values()):
+        for matrix in github_matrix(mapping(given.get("strategy")).get("matrix"), outer):
+            contexts = outer | {"matrix": matrix}
+            uses = text_at(given, "uses")
+            if holds(text_at(given, "if"), contexts) is False:
+                continue
+            if not uses:
+                yield from _job(documents, file, workflow, given, contexts)
+            elif uses.startswith("./"):
+                called = posixpath.normpath(uses)
+                if _mentions(documents, called, _MAY_HIDE_ENGINE, set()):
+                    triggers = mapping(mapping(documents.load(called)).get("on"))
+                    passed = inputs_of(triggers.get("workflow_call"), given, contexts)
+                    yield from _workflow(documents, called, passed, (*callers, path))
+            elif runs_engine(uses):
+                yield anywhere(file)
+
+
+def _job(
+    documents: Documents, file: str, workflow: Mapping, given: Mapping, contexts: Mapping
+) -> list[Run]:
+    env = rendered(workflow.get("env"), contexts) | rendered(given.get("env"), contexts)
+    job = Job(file)
+    if image := text_at(given, "container") or text_at(given, "container", "image"):
+        job.use_image(render(image, contexts))
+    keys = ("defaults", "run", "working-directory")
+    directory = text_at(given, *keys) or text_at(workflow, *keys)
+    steps = Steps(documents, job, env, directory)
+    steps.follow(given.get("steps"), contexts)
+    return [steps.in_checkout(run) for run in job.runs()]

@@ -1,0 +1,122 @@
+"""`.gitlab-ci.yml`, with its local includes, `extends`, references and matrices."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pinman.workspace.ci.documents import Documents, Mapping, Reference, listed, mapping, text_at
+from pinman.workspace.ci.job import NAMES_ENGINE, Job, Run, anywhere
+from pinman.workspace.ci.matrix import combinations
+from pinman.workspace.ci.shell import follow
+from pinman.workspace.ci.text import UNKNOWN, WORKSPACE, Text, substitute
+
+FILE = ".gitlab-ci.yml"
+_VARIABLE = re.compile(r"\$(?:(\w++)|\{(\w++)\})")
+_INPUT = re.compile(r"\$\[\[.*?\]\]")
+_MOST_DEPTH = 11  # GitLab's limit on `extends`, and above that on nested lists
+
+
+def runs(documents: Documents) -> Iterator[Run]:
+    text, file = documents.text(FILE), documents.in_estate(FILE)
+    if text is not None and "include" not in text and not NAMES_ENGINE.search(text):
+        return
+    unseen: list[str] = []
+    pipeline = _with_includes(documents, FILE, set(), unseen)
+    if unseen:
+        yield anywhere(file)
+    inherited: Mapping = {key: pipeline.get(key) for key in ("image", "before_script")}
+    inherited |= mapping(pipeline.get("default")) | {"variables": pipeline.get("variables")}
+    for name in pipeline:
+        if not name.startswith(".") and name not in ("variables", "default"):
+            given = _extended(pipeline, name, ())
+            if "trigger" in given:
+                yield anywhere(file)
+            elif "script" in given:
+                # An image is replaced whole, and so is not merged with the default one.
+                whole = _merged(inherited, given) | {k: given[k] for k in given if k == "image"}
+                yield from _jobs(file, pipeline, whole)
+
+
+def _with_includes(documents: Documents, path: str, seen: set[str], unseen: list[str]) -> Mapping:
+    seen.add(path)
+    own = documents.load(path)
+    if own is None:
+        unseen.append(path)
+        return {}
+    merged: Mapping = {}
+    for include in listed(own.get("include")):
+        local = text_at(include) or text_at(include, "local")
+        if local and "://" not in local:
+            if (target := local.lstrip("/")) not in seen:
+                merged = _merged(merged, _with_includes(documents, target, seen, unseen))
+        elif not (template := text_at(include, "template")) or NAMES_ENGINE.search(template):
+            unseen.append(path)
+    return _merged(merged, own)
+
+
+def _merged(base: Mapping, over: Mapping) -> Mapping:
+    both = (k for k in over if isinstance(base.get(k), dict) and isinstance(over[k], dict))
+    return base | over | {key: _merged(base[key], over[key]) for key in both}
+
+
+def _extended(pipeline: Mapping, name: str, chain: tuple[str, ...]) -> Mapping:
+    own, merged = mapping(pipeline.get(name)), dict[str, Any]()
+    for parent in listed(own.get("extends")) if len(chain) < _MOST_DEPTH else ():
+        if isinstance(parent, str) and parent not in chain:
+            merged = _merged(merged, _extended(pipeline, parent, (*chain, name)))
+    return _merged(merged, own)
+
+
+def _jobs(file: str, pipeline: Mapping, given: Mapping) -> Iterator[Run]:
+    lines = _lines(pipeline, [given.get("before_script"), given["script"]])
+    if not lines:
+        return
+    script = Text("\n".join(lines), lines[-1].place)
+    top = Text(WORKSPACE, script.place)
+    declared = mapping(given.get("variables"))
+    # What a rule may set, or someone who starts the pipeline may choose, is not literal.
+    ruled = (*listed(given.get("rules")), *listed(mapping(pipeline.get("workflow")).get("rules")))
+    varies = {name for rule in ruled for name in mapping(mapping(rule).get("variables"))}
+    varies |= {name for name, value in declared.items() if "options" in mapping(value)}
+    entries = listed(mapping(given.get("parallel")).get("matrix")) or [{}]
+    for entry in map(mapping, entries):
+        for chosen in combinations({name: listed(values) for name, values in entry.items()}):
+            written = {
+                name: text
+                for name, value in (declared | chosen).items()
+                if name not in varies and (text := text_at(value) or text_at(value, "value"))
+            } | {"CI_PROJECT_DIR": top}
+            job = Job(file)
+            if image := text_at(given, "image") or text_at(given, "image", "name"):
+                job.use_image(_expanded(image, written))
+            variables = {name: _expanded(value, written) for name, value in written.items()}
+            follow(substitute(script, _INPUT, lambda _: UNKNOWN), top, variables, job)
+            yield from job.runs()
+
+
+def _lines(pipeline: Mapping, value: Any) -> list[Text]:
+    lines, ahead = [], [value]
+    for _ in range(10_000):  # references may form a cycle
+        if not ahead:
+            break
+        item = ahead.pop()
+        if isinstance(item, Reference):
+            target: Any = pipeline
+            for key in item:
+                target = mapping(target).get(text_at(key) or "")
+            ahead.append(target)
+        elif isinstance(item, list):
+            ahead += item[::-1]
+        elif isinstance(item, Text):
+            lines.append(item)
+    return lines
+
+
+def _expanded(text: Text, variables: dict[str, Text]) -> Text:
+    def value_of(match: re.Match[str]) -> str:
+        name = match[1] or match[2]
+        rest = {other: value for other, value in variables.items() if other != name}
+        value = _expanded(variables[name], rest) if name in variables else UNKNOWN
+        return str(value) if name == "CI_PROJECT_DIR" else value
+
+    return substitute(substitute(text, _INPUT, lambda _: UNKNOWN), _VARIABLE, value_of)

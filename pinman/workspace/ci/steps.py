@@ -1,0 +1,104 @@
+"""The steps of a GitHub job, and of the composite actions that it uses."""
+
+import posixpath
+import re
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pinman.model.engine import Engine
+from pinman.workspace.ci.documents import Documents, Mapping, listed, mapping, text_at
+from pinman.workspace.ci.expressions import holds, render
+from pinman.workspace.ci.job import NAMES_ENGINE, Job, Run
+from pinman.workspace.ci.shell import follow
+from pinman.workspace.ci.text import WORKSPACE, Text, enter
+from pinman.workspace.pins import read_pin
+
+_SETUP = {"setup-terraform": Engine.TERRAFORM, "setup-opentofu": Engine.OPENTOFU}
+INSTALLS = re.compile(r"mise-action|asdf-vm|(?:setup-|install-)(?:tenv|terra(?!form-docs))")
+_ONLY_READS = re.compile(r"tflint|tfsec|docs|fmt|min-max|comment")
+_MOST_DEPTH = 10
+
+
+def definition(documents: Documents, target: str) -> str:
+    files = (posixpath.join(target, name) for name in ("action.yml", "action.yaml"))
+    return posixpath.normpath(next(filter(documents.is_there, files), target))
+
+
+def inputs_of(definition: object, call: Mapping, contexts: Mapping) -> Mapping:
+    declared = mapping(mapping(definition).get("inputs"))
+    defaults = {name.lower(): text_at(each, "default") or "" for name, each in declared.items()}
+    return defaults | {k.lower(): v for k, v in rendered(call.get("with"), contexts).items()}
+
+
+def rendered(values: object, contexts: Mapping) -> dict[str, Text]:
+    return {k: render(v, contexts) for k, v in mapping(values).items() if isinstance(v, Text)}
+
+
+def runs_engine(action: str) -> bool:
+    return bool(NAMES_ENGINE.search(action)) and not _ONLY_READS.search(action)
+
+
+class Steps(Struct):
+    documents: Documents
+    job: Job
+    env: dict[str, Text]
+    directory: Text | None
+    actions: tuple[str, ...] = ()
+    checkout: str = WORKSPACE
+
+    def follow(self, steps: object, outer: Mapping) -> None:
+        for step in map(mapping, listed(steps)):
+            env = self.env | rendered(step.get("env"), outer | {"env": self.env})
+            contexts = outer | {"env": env}
+            taken = holds(text_at(step, "if"), contexts)
+            if taken is not False and (script := text_at(step, "run")):
+                self._run(render(script, contexts), step, contexts)
+            elif taken is not False and (uses := text_at(step, "uses")):
+                self._use(uses, step, contexts, is_certain=bool(taken))
+
+    def in_checkout(self, run: Run) -> Run:
+        inside = f"{run.directory}/".startswith(f"{self.checkout}/")
+        path = WORKSPACE + run.directory.removeprefix(self.checkout) if inside else run.directory
+        return replace(run, directory=Text(path, run.directory.place))
+
+    def _run(self, script: Text, step: Mapping, contexts: Mapping) -> None:
+        directory = top = Text(WORKSPACE, script.place)
+        if given := text_at(step, "working-directory") or self.directory:
+            directory = enter(top, render(given, contexts))
+        if re.match(r"(?:ba)?sh\b", text_at(step, "shell") or "bash"):
+            follow(script, directory, contexts["env"] | {"GITHUB_WORKSPACE": top}, self.job)
+        else:
+            self.job.runs_other_code = True
+            self.job.has_engine |= bool(NAMES_ENGINE.search(script))
+        if "GITHUB_ENV" in script:
+            for name in re.findall(r"\b(\w++)(?:=|<<)", script):
+                self.env.pop(name, None)
+
+    def _use(self, uses: Text, step: Mapping, contexts: Mapping, *, is_certain: bool) -> None:
+        name, given = uses.partition("@")[0].lower(), inputs_of(None, step, contexts)
+        if uses.startswith("./"):
+            self._composite(definition(self.documents, uses), step, contexts)
+        elif engine := _SETUP.get(name.rpartition("/")[2]):
+            version = given.get(f"{engine.command}_version")
+            known = version and (is_certain or engine not in self.job.pins)
+            pin = read_pin(version, version.place, npm=True) if version and known else None
+            self.job.pins[engine] = pin
+        elif name.endswith("actions/checkout") and "path" in given and "repository" not in given:
+            self.checkout = enter(Text(WORKSPACE, uses.place), given["path"])
+        elif INSTALLS.search(name):
+            self.job.has_engine = True
+        elif runs_engine(name):
+            self.job.hide_engine()
+
+    def _composite(self, path: str, step: Mapping, contexts: Mapping) -> None:
+        action = self.documents.load(path)
+        steps = mapping(mapping(action).get("runs")).get("steps")
+        if not steps or path in self.actions or len(self.actions) > _MOST_DEPTH:
+            self.job.runs_other_code = True
+            return
+        inner = replace(self, env=contexts["env"], directory=None, actions=(*self.actions, path))
+        before = set(inner.env)
+        inner.follow(steps, contexts | {"inputs": inputs_of(action, step, contexts)})
+        for name in before - inner.env.keys():
+            self.env.pop(name, None)

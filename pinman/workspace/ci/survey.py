@@ -1,0 +1,115 @@
+"""All of a repository's CI, by directory of the estate."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from pinman.model.engine import Engine
+from pinman.model.pins import CiList, EnginePin
+from pinman.workspace.ci import atlantis, github, gitlab
+from pinman.workspace.ci.documents import Documents
+from pinman.workspace.ci.job import NAMES_ENGINE, Run, anywhere
+from pinman.workspace.ci.text import UNKNOWN, WORKSPACE
+from pinman.workspace.pins import PinFiles
+
+_ANY = ".*"
+# These are not read. One that names an engine may cover the roots that the others leave out.
+_OTHER_SYSTEMS = (
+    *("Jenkinsfile", ".circleci/config.yml", "azure-pipelines.yml", "bitbucket-pipelines.yml"),
+    *(".buildkite/pipeline.yml", "cloudbuild.yaml", "buildspec.yml", ".drone.yml", ".travis.yml"),
+    *("digger.yml", ".spacelift/config.yml", ".terrateam/config.yml", ".woodpecker.yml"),
+)
+
+
+class Survey:
+    """`homes` run from the estate up to the repository's top. Each system's nearest files count."""
+
+    def __init__(self, files: PinFiles, homes: Sequence[str]) -> None:
+        self._base = files.disk.base.as_posix()
+        self._homes = [Documents(files, home) for home in homes]
+        self._named: dict[str, list[Run]] = defaultdict(list)
+        self._computed: dict[str, list[Run]] = defaultdict(list)
+        self._all: list[Run] = []
+        self._loose: dict[tuple[tuple[str, ...], Engine], list[EnginePin]] = {}
+        for file, read in ((atlantis.FILE, atlantis.runs), (gitlab.FILE, gitlab.runs)):
+            if home := next((home for home in self._homes if home.is_there(file)), None):
+                self._add(home, file, read)
+        if home := next(filter(github.workflows, self._homes), None):
+            self._add(home, ".github", lambda home: github.runs(home, wanted=bool(self._named)))
+
+    def engine_in(self, directory: str) -> tuple[Engine, str] | None:
+        """The engine that CI runs there, if there is only one, and a file that says so."""
+        return _only_engine(self._named.get(directory, ()))
+
+    def only_engine(self) -> tuple[Engine, str] | None:
+        return _only_engine(self._all)
+
+    def pins(self, directory: str, engine: Engine) -> list[EnginePin]:
+        """Those of the jobs that name the directory."""
+        runs = self._named.get(directory, ())
+        return [
+            pin for run in runs if run.engine in (engine, None) and (pin := run.pins.get(engine))
+        ]
+
+    def loose_pins(self, directory: str, engine: Engine) -> list[EnginePin]:
+        """The pin of the jobs that compute their directories and may reach this one.
+
+        There is none unless it makes no difference which of them does.
+        """
+        if directory in self._named or not self._computed:
+            return []
+        path = posixpath.normpath(f"{self._base}/{directory}")
+        fitting = (each for each in self._computed if each != _ANY and re.fullmatch(each, path))
+        patterns = tuple(fitting) or (_ANY,)
+        if (patterns, engine) not in self._loose:
+            runs = [run for pattern in patterns for run in self._computed.get(pattern, ())]
+            own = [pin for run in runs if (pin := run.pins.get(engine))]
+            rivals = self._all if _ANY in patterns else runs
+            texts = {(pin := run.pins[engine]) and pin.text for run in rivals if engine in run.pins}
+            self._loose[patterns, engine] = own[:1] if len(texts) == 1 else []
+        return self._loose[patterns, engine]
+
+    def listing(self, configured: Iterable[str]) -> CiList | None:
+        """None unless every directory in which CI may run the engine is known."""
+        named = self._named.keys() & configured
+        if not named or self._computed or self._has_other_system():
+            return None
+        places = [run.directory.place for path in named for run in self._named[path][:1]]
+        weight = Counter(place.file for place in places)
+        return CiList(min(places, key=lambda place: (-weight[place.file], place)), frozenset(named))
+
+    def _has_other_system(self) -> bool:
+        texts = ((name, home.text(name)) for home in self._homes for name in _OTHER_SYSTEMS)
+        return any(text is not None and NAMES_ENGINE.search(name + text) for name, text in texts)
+
+    def _add(self, home: Documents, file: str, read: Callable[[Documents], Iterable[Run]]) -> None:
+        try:
+            runs = list(read(home))
+        except RecursionError:
+            home.files.refuse(home.in_estate(file), "it is nested too deeply")
+            runs = [anywhere(file)]
+        self._all += runs
+        for run in runs:
+            path = run.directory.removeprefix(WORKSPACE)
+            if path == run.directory or path[:1] not in ("", "/", UNKNOWN):
+                self._computed[_ANY].append(run)
+            elif UNKNOWN in path:
+                self._computed[_pattern(home, path.lstrip("/"))].append(run)
+            else:
+                self._named[home.files.disk.real(home.in_estate(path.lstrip("/")))].append(run)
+
+
+def _pattern(home: Documents, path: str) -> str:
+    """A regular expression for the absolute paths that a partly unknown path may be."""
+    parts = (home.files.disk.base / home.home).resolve().as_posix().rstrip("/") + f"/{path}"
+    return ".*".join(map(re.escape, re.split(f"{UNKNOWN}++", parts)))
+
+
+def _only_engine(runs: Iterable[Run]) -> tuple[Engine, str] | None:
+    files: dict[Engine, str] = {}
+    for run in runs:
+        engines = [run.engine] if run.engine else list(run.pins)
+        if len(engines) == 1:
+            files.setdefault(engines[0], run.directory.place.file)
+    return next(iter(files.items())) if len(files) == 1 else None

@@ -1,0 +1,48 @@
+"""Strings that remember where they were written, and that may be partly unknown."""
+
+import posixpath
+import re
+from collections.abc import Callable
+
+from pinman.model.finding import Place
+
+UNKNOWN = "\0"
+"""Stands in a string for a part that only a run could tell."""
+
+WORKSPACE = "/workspace"
+"""Stands for the absolute path of the checkout."""
+
+
+class Text(str):
+    place: Place
+    is_plain: bool
+    """Whether YAML had it without quotes."""
+
+    def __new__(cls, value: str, place: Place, is_plain: bool = False) -> "Text":
+        text = super().__new__(cls, value)
+        text.place, text.is_plain = place, is_plain
+        return text
+
+
+def substitute(
+    text: Text, pattern: re.Pattern[str], value_of: Callable[[re.Match[str]], str]
+) -> Text:
+    """The result has the place of the last value put in, which is where one would change it."""
+    places = [text.place]
+
+    def put(match: re.Match[str]) -> str:
+        value = value_of(match)
+        if isinstance(value, Text):
+            places.append(value.place)
+        return value
+
+    result = pattern.sub(put, text)
+    return Text(result if len(result) < 2**20 else UNKNOWN, places[-1])
+
+
+def enter(directory: Text, path: Text) -> Text:
+    """Where `cd path` leads. A glob is not a literal list, so it counts as unknown."""
+    written = re.sub(r"[*?]++|\[.*\]|\{.*\}", UNKNOWN, path.replace("\\", "/"))
+    joined = posixpath.join(directory, written)
+    lost = written.startswith((UNKNOWN, "~", "-")) or ".." in joined.partition(UNKNOWN)[2]
+    return Text(UNKNOWN if lost else posixpath.normpath(joined), path.place)
