@@ -4,6 +4,7 @@ from pinman.auditing import Options, open_estate
 from pinman.cli.downloads import download_bars, platform_option
 from pinman.cli.options import estate_options, path_argument
 from pinman.cli.output import Exit, Output, warn
+from pinman.deliver.dates import gather_dates
 from pinman.deliver.lock import gather_hashes
 from pinman.model.answers import Cause
 from pinman.report.lock import error_lines
@@ -23,6 +24,7 @@ def command(options: Options, output: Output, hashes: bool, platforms: tuple[str
     with open_estate(options, output.progress) as session:
         with download_bars(output) as meter:
             lacking = gather_hashes(session, platforms, meter) if hashes else []
+        gather_dates(session)
         output.write(session.catalog.snapshot())
         unread = session.unread()
     for line in error_lines(lacking, verbose=output.verbose):

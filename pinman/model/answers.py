@@ -69,6 +69,12 @@ class Hashes(Struct, frozen=True, omit_defaults=True, tag="hashes"):
     reported: bool = False
 
 
+class Dates(Struct, frozen=True, tag="dates"):
+    """When each release was published, as an ISO 8601 time, by its version without a `v`."""
+
+    published: dict[str, str]
+
+
 class NotFound(Struct, frozen=True, tag="not-found"):
     """The thing does not exist. That is an answer, and `init` would get the same one."""
 

@@ -10,10 +10,10 @@ from typing import TypeVar
 
 import msgspec
 
-from pinman.model.answers import Cause, Hashes, NotFound, Package, Refs, Releases
+from pinman.model.answers import Cause, Dates, Hashes, NotFound, Package, Refs, Releases
 from pinman.registry.trouble import NoAnswer
 
-T = TypeVar("T", Releases, Refs, Package)
+T = TypeVar("T", Releases, Refs, Package, Dates)
 
 NOT_CACHED = "pinman is offline and this is not in the cache"
 FRESH_SECONDS = 3600
@@ -23,7 +23,7 @@ NOT_FOUND_SECONDS = 300
 class _Entry(msgspec.Struct, frozen=True):
     stored: float
     with_token: bool
-    answer: Releases | Refs | Package | Hashes | NotFound
+    answer: Releases | Refs | Package | Hashes | Dates | NotFound
 
 
 def cache_directory() -> Path:

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, cast
 
 from pinman.model.address import ProviderAddress
-from pinman.model.answers import Cause, Hashes, NotFound, Package, Refs, Releases, Unknown
+from pinman.model.answers import Cause, Dates, Hashes, NotFound, Package, Refs, Releases, Unknown
 from pinman.model.progress import Meter, unmetered
 from pinman.model.source import GitSource, HttpSource, RegistrySource
 from pinman.registry.access import Access
 from pinman.registry.cache import Cache, cache_directory
+from pinman.registry.dates import release_dates
 from pinman.registry.discovery import Discovery
 from pinman.registry.downloads import Downloads
 from pinman.registry.modules import Modules
@@ -70,6 +71,13 @@ class Catalog:
                 return source.hashes(address, version, platform, watch)
 
         return self._ask("hashes", f"{address}@{version}/{platform}", find)
+
+    def dates(self, subject: ProviderAddress | RegistrySource) -> Dates | NotFound | Unknown:
+        """When each release was published. Only the two public registries tell."""
+        name = f"{subject.host}/{subject.name.removeprefix(f'{subject.host}/')}"
+        return self._ask(
+            "dates", name, lambda: release_dates(self._access, self._providers, subject)
+        )
 
     def module(self, source: RegistrySource) -> Releases | NotFound | Unknown:
         name = f"{source.host}/{source.path}"

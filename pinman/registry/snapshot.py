@@ -10,12 +10,12 @@ from typing import Literal
 import msgspec
 
 from pinman.errors import PinmanError
-from pinman.model.answers import Hashes, NotFound, Package, Refs, Releases
+from pinman.model.answers import Dates, Hashes, NotFound, Package, Refs, Releases
 
 FORMAT = 1
 
-Section = Literal["providers", "modules", "module_packages", "refs", "packages", "hashes"]
-Answer = Releases | Refs | Package | Hashes | NotFound
+Section = Literal["providers", "modules", "module_packages", "refs", "packages", "hashes", "dates"]
+Answer = Releases | Refs | Package | Hashes | Dates | NotFound
 
 _USER_INFO = re.compile(r"(?:(?<=://)|^)[^/?#]*@")
 _ARCHIVE_ONLY = re.compile(r"archive=[a-z0-9.]++")
@@ -32,6 +32,7 @@ class Snapshot(_Header, forbid_unknown_fields=True):
     refs: dict[str, Refs | NotFound] = {}
     packages: dict[str, Package | NotFound] = {}
     hashes: dict[str, Hashes | NotFound] = {}
+    dates: dict[str, Dates | NotFound] = {}
 
 
 def url_name(url: str) -> str:

@@ -26,6 +26,13 @@ class Loader:
         self.contents: dict[tuple[str, str], bytes] = {}
         """Each file's bytes by package and path, for what is only parsed on demand."""
 
+    def fork(self) -> "Loader":
+        """One for other versions of the files, which parses nothing that this one has."""
+        other = Loader()
+        other._facts, other._distinct = self._facts, self._distinct
+        other.contents = self.contents.copy()
+        return other
+
     def load(self, files: Files, path: str, engine: Engine, *, as_root: bool = False) -> Module:
         """Test files count only `as_root`. Raises `OSError` if the directory cannot be listed."""
         listing = files.listing(path)
