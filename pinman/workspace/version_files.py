@@ -68,7 +68,7 @@ def _read(files: PinFiles, file: str, name: str) -> Iterator[Named]:
 
 
 def _lines(text: str) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(text.splitlines(), 1):
         if words := line.partition("#")[0].split():
             yield number, words
 

@@ -16,6 +16,7 @@ ALL = ["envs/a", "envs/b", "envs/c"]
     [
         (".terraform-version", b"\xef\xbb\xbf# ours\r\n\r\n v1.5.7 \r\n", 3, "1.5.7"),
         (".opentofu-version", "1.7", 1, "1.7"),
+        (".tool-versions", b"go 1.2\rterraform 1.5.7\r", 2, "1.5.7"),
         (".tool-versions", "terraform-docs 0.1.0\nterraform\t1.5.7 1.9.0 # two\n", 2, "1.5.7"),
         ("mise.toml", '[env]\nterraform = "x"\n[tools]\nterraform = "1.5.7"\n', 4, "1.5.7"),
         (".mise.toml", '[tools]\n"aqua:opentofu/opentofu" = ["1.7.1", "1.9"]\n', 2, "1.7.1"),

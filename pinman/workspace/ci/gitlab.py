@@ -13,7 +13,7 @@ from pinman.workspace.ci.text import UNKNOWN, WORKSPACE, Text, substitute
 FILE = ".gitlab-ci.yml"
 _VARIABLE = re.compile(r"\$(?:(\w++)|\{(\w++)\})")
 _INPUT = re.compile(r"\$\[\[.*?\]\]")
-_MOST_DEPTH = 11  # GitLab's limit on `extends`, and above that on nested lists
+_MOST_DEPTH = 11  # GitLab's limit on `extends`
 
 
 def runs(documents: Documents) -> Iterator[Run]:
@@ -115,8 +115,8 @@ def _lines(pipeline: Mapping, value: Any) -> list[Text]:
 def _expanded(text: Text, variables: dict[str, Text]) -> Text:
     def value_of(match: re.Match[str]) -> str:
         name = match[1] or match[2]
-        rest = {other: value for other, value in variables.items() if other != name}
-        value = _expanded(variables[name], rest) if name in variables else UNKNOWN
-        return str(value) if name == "CI_PROJECT_DIR" else value
+        return WORKSPACE if name == "CI_PROJECT_DIR" else variables.get(name, UNKNOWN)
 
-    return substitute(substitute(text, _INPUT, lambda _: UNKNOWN), _VARIABLE, value_of)
+    for _ in range(_MOST_DEPTH):  # a variable's value may name others, or itself
+        text = substitute(substitute(text, _INPUT, lambda _: UNKNOWN), _VARIABLE, value_of)
+    return substitute(text, _VARIABLE, lambda _: UNKNOWN)
