@@ -6,9 +6,10 @@ from pinman.model.estate import Call, Declared, Provider, Resolved
 from pinman.model.finding import Finding, Fix, Note, Place
 from pinman.model.source import GitSource, RegistrySource
 from pinman.policy import Pin
+from pinman.resolve.remote import ref_version
 from pinman.rules.context import Context
 from pinman.rules.wording import constraint_notes
-from pinman.versions import Constraint, Grammar, parse_version, pool
+from pinman.versions import Constraint, Grammar, pool
 
 RULE = "policy-pin"
 _ADVICE = "pinman fix --unify"
@@ -16,10 +17,10 @@ _ADVICE = "pinman fix --unify"
 
 def check(context: Context) -> Iterator[Finding]:
     for root in context.estate.roots:
-        if root.directory.module.hides_settings:
-            continue
-        yield from _engine(context, root)
-        for provider in root.needed:
+        is_read = not root.visits[0].module.hides_settings
+        if is_read:
+            yield from _engine(context, root)
+        for provider in root.needed if is_read else ():
             if provider.can_be_pinned and (pin := context.pin(provider.address, root)):
                 yield from _provider(context, root, provider, pin)
         for call in root.calls:
@@ -30,15 +31,17 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def own_constraint(grammar: Grammar, declared: Sequence[Declared]) -> Constraint:
-    """What the root itself says, without its modules."""
-    return pool(grammar, (each.declaration.constraint for each in declared if not each.visit.via))
+    """What the root itself says, without its modules, and in its own spelling if it has one."""
+    own = [each.declaration.constraint for each in declared if not each.visit.via]
+    return own[0] if len(own) == 1 else pool(grammar, own)
 
 
 def _engine(context: Context, root: Resolved) -> Iterator[Finding]:
     wanted, declared = context.policy.required_version, root.engine_version.declared
     if wanted and not (own := own_constraint(Grammar.ENGINE, declared)).same_versions(wanted):
-        module = root.directory.module
-        place = module.required_versions[0].place if module.required_versions else module.anchor
+        top = root.visits[0]
+        pins = top.module.required_versions
+        place = top.in_estate(pins[0].place if pins else top.module.anchor)
         against = _against(declared, wanted)
         yield Finding(
             RULE,
@@ -81,7 +84,7 @@ def _module(context: Context, root: Resolved, call: Call, pin: Pin) -> Iterator[
     elif isinstance(call.source, GitSource):
         # A ref names one release and never a range, so it has to lie within the pin.
         ref = call.source.ref
-        version = parse_version(ref.rpartition("/")[2]) if ref and call.choice.major else None
+        version = ref_version(ref) if ref and not call.choice.floats else None
         fits = bool(call.choice.failure or (version and pin.version.admits(version)))
         how = f"is at {ref}" if ref else "has no ref"
         if not version:

@@ -1,0 +1,74 @@
+import os
+from pathlib import Path
+
+import click
+from msgspec.structs import replace
+
+from pinman.auditing import Options
+from pinman.cli.options import FILE, estate_options, format_option, path_argument
+from pinman.cli.output import Exit, Output, warn
+from pinman.gate.check import accept_all, check
+from pinman.gate.pages import read_page
+from pinman.policy.baseline import baseline_text
+from pinman.report import check_markdown, check_text, github, gitlab, sarif
+from pinman.report.as_json import to_report
+from pinman.report.verdict import Verdict
+
+
+@click.command("check")
+@path_argument
+@format_option("text", "json", "sarif", "github", "gitlab", "markdown")
+@click.option("--baseline", type=FILE, help="Leave out the findings that this file accepts.")
+@click.option("--write-baseline", type=FILE, help="Accept today's findings, in this file.")
+@click.option("--since", metavar="REF", help="Only what the changes since this git ref reach.")
+@estate_options
+def command(
+    options: Options,
+    output: Output,
+    form: str,
+    baseline: Path | None,
+    write_baseline: Path | None,
+    since: str | None,
+) -> int:
+    """Fail on any finding that the policy denies: the gate for CI."""
+    if write_baseline and (baseline or since is not None):
+        raise click.UsageError("--write-baseline accepts everything: drop --baseline and --since.")
+    if output.file and output.file.resolve() in (
+        f.resolve() for f in (baseline, write_baseline) if f
+    ):
+        raise click.UsageError("--output would overwrite the baseline.")
+    if write_baseline:
+        verdict, entries = accept_all(options, write_baseline, output.progress)
+        replace(output, file=write_baseline).write(baseline_text(entries))
+    else:
+        verdict = check(options, baseline, since, output.progress)
+    output.write(_render(verdict, form, output))
+    if form == "github" and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
+        _append_summary(verdict, summary)
+    if verdict.stale and form in ("json", "gitlab"):  # the others have a place for it
+        output.note(f"note: {verdict.stale_note(len(verdict.stale) if output.verbose else 10)}")
+    outcome = output.outcome(verdict.audit.unread)
+    return Exit.DENIED if verdict.is_denied else outcome
+
+
+def _render(verdict: Verdict, form: str, output: Output) -> str:
+    match form:
+        case "json":
+            return to_report(verdict.audit).to_json()
+        case "sarif":
+            return sarif.render(verdict, read_page)
+        case "github":
+            return github.render(verdict)
+        case "gitlab":
+            return gitlab.render(verdict)
+        case "markdown":
+            return check_markdown.render(verdict, opened=output.verbose)
+    return check_text.render(verdict, output.screen, opened=output.verbose)
+
+
+def _append_summary(verdict: Verdict, path: str) -> None:
+    try:
+        with open(path, "ab") as file:
+            file.write(github.step_summary(verdict, github.SUMMARY_LIMIT - file.tell()))
+    except OSError as error:  # the log has the same, so the verdict stands
+        warn(f"warning: cannot write the step summary {path}: {error.strerror}")

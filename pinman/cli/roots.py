@@ -1,0 +1,41 @@
+import json
+import re
+
+import click
+import msgspec
+
+from pinman.auditing import Options
+from pinman.cli.options import estate_options, format_option, path_argument
+from pinman.cli.output import Output
+from pinman.gate.roots import jobs
+from pinman.report.words import printable
+
+_MATRIX_LIMIT = 256
+
+
+def _shard(ctx: click.Context, param: click.Parameter, text: str) -> slice:
+    found = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise click.BadParameter("write I/N with I from 1 to N, such as 2/8")
+    return slice(int(found[1]) - 1, None, int(found[2]))
+
+
+@click.command("roots")
+@path_argument
+@format_option("text", "json")
+@click.option("--since", metavar="REF", help="Only those that the changes since this ref reach.")
+@click.option(
+    "--shard", metavar="I/N", default="1/1", callback=_shard, help="Only part I of N equal parts."
+)
+@estate_options
+def command(options: Options, output: Output, form: str, since: str | None, shard: slice) -> int:
+    """List the roots, one a line or as JSON for a CI matrix."""
+    found, unread = jobs(options, since, output.progress)
+    found = found[shard]
+    if form == "json":  # on one line, as $GITHUB_OUTPUT needs it
+        output.write(json.dumps(msgspec.to_builtins(found)) + "\n")
+        if len(found) > _MATRIX_LIMIT:
+            output.note(f"note: a GitHub matrix takes {_MATRIX_LIMIT} jobs at most; see --shard")
+    else:
+        output.write("".join(f"{printable(job.path)}\n" for job in found))
+    return output.outcome(unread)

@@ -1,0 +1,18 @@
+import click
+
+from pinman.auditing import Options, open_estate
+from pinman.cli.options import DIRECTORY, estate_options
+from pinman.cli.output import Output
+from pinman.gate.why import explain_choice
+
+
+@click.command("why")
+@click.argument("path", metavar="ROOT", type=DIRECTORY)
+@click.argument("provider")
+@estate_options
+def command(options: Options, output: Output, provider: str) -> int:
+    """Show each constraint on a provider in a root, and which holds the version back."""
+    with open_estate(options, output.progress) as session:
+        outcome = output.outcome(session.unread())
+        output.write(explain_choice(session.context, options.path, provider, output.screen))
+    return outcome

@@ -1,0 +1,1 @@
+"""What CI asks of an audit: whether it passes, and which roots a change reaches."""

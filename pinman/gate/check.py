@@ -1,0 +1,65 @@
+"""The gate: an audit, less what a baseline accepts and what a change does not reach."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pinman.auditing import Options, open_estate
+from pinman.gate.baseline import Baseline
+from pinman.gate.since import Change, changed_files, follow
+from pinman.model.finding import Finding
+from pinman.model.progress import Progress
+from pinman.policy.baseline import Entry, load_baseline
+from pinman.report.verdict import Verdict
+from pinman.report.words import count
+from pinman.rules.exceptions import owners
+from pinman.vcs import find_top
+
+
+def check(
+    options: Options, baseline: Path | None, since: str | None, progress: Progress
+) -> Verdict:
+    # A bad baseline or ref is told before any registry is asked.
+    accepted = load_baseline(baseline) if baseline else frozenset()
+    changed = changed_files(options.path, since) if since is not None else []
+    with open_estate(options, progress) as session:
+        audit = session.audit()
+    prefix, findings = _in_repository(options.path), audit.findings
+    scope, stale = [], []
+    if baseline:
+        known = Baseline(accepted, session.context, prefix)
+        findings, stale = tuple(known.new(findings)), known.stale(findings)
+        scope.append(
+            f"the baseline accepts {count(len(audit.findings) - len(findings), 'finding')}"
+        )
+    if since is not None:
+        change = follow(session, changed, [baseline] if baseline else [])
+        findings = tuple(finding for finding in findings if _is_reached(finding, change))
+        reached = sum(root.path in change.directories for root in audit.roots)
+        scope.append(
+            f"changes since {since} reach {reached:,} of {count(len(audit.roots), 'root')}"
+        )
+    return Verdict(replace(audit, findings=findings), prefix, tuple(scope), tuple(map(str, stale)))
+
+
+def accept_all(options: Options, baseline: Path, progress: Progress) -> tuple[Verdict, set[Entry]]:
+    """The entries of a baseline that accepts every finding, and the verdict under it."""
+    # Reading what is there also keeps a mistyped name from overwriting some other file.
+    is_there = baseline.is_file() and baseline.stat().st_size
+    before = load_baseline(baseline) if is_there else frozenset()
+    with open_estate(options, progress) as session:
+        audit = session.audit()
+    prefix = _in_repository(options.path)
+    entries = Baseline(before, session.context, prefix).renewed(audit.findings)
+    scope = f"{baseline} now accepts {count(len(audit.findings), 'finding')}"
+    return Verdict(replace(audit, findings=()), prefix, (scope,)), entries
+
+
+def _in_repository(path: Path) -> str:
+    base = path.resolve()
+    return base.relative_to(find_top(base) or base).as_posix()
+
+
+def _is_reached(finding: Finding, change: Change) -> bool:
+    concerned = (*owners(finding), *finding.roots)
+    return finding.place.file in change.files or not change.directories.isdisjoint(concerned)
