@@ -1,0 +1,68 @@
+"""The rules' pages and the manual's examples say what pinman does."""
+
+import re
+
+import pytest
+
+from pinman.model.finding import DEFAULT_LEVELS
+from pinman.policy import load_policy
+from pinman.policy.baseline import baseline_text, load_baseline
+from tests.support import story
+from tests.support.engines import PROJECT
+from tests.support.files import commit, write
+from tests.support.hcl import BACKEND
+from tests.support.run import pinman, report
+
+PAGES = PROJECT / "pinman/rules/pages"
+FILE = re.compile(r"^`([^`]+)`(, not committed)?:\n\n```\w+\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def examples(language, *pages):
+    fence = re.compile(rf"^```{language}\n(.*?)^```", re.MULTILINE | re.DOTALL)
+    found = [text for page in pages for text in fence.findall(page.read_text())]
+    assert found
+    return found
+
+
+def test_every_rule_has_one_page_and_one_row_in_the_index():
+    assert {page.stem for page in PAGES.iterdir()} == set(DEFAULT_LEVELS)
+    index, listed = (PROJECT / "docs/rules.md").read_text(), pinman("explain").stdout
+    rows = re.findall(r"\| \[`(.+)`]\(\.\./pinman/rules/pages/\1\.md\) \| (\w+) \| (.+) \|", index)
+    assert [list(row) for row in rows] == [line.split(None, 2) for line in listed.splitlines()[1:]]
+
+
+@pytest.mark.parametrize("rule", DEFAULT_LEVELS)
+def test_a_pages_example_fires_its_rule(rule, tmp_path, registry):
+    page = pinman("explain", rule).stdout
+    assert page == (PAGES / f"{rule}.md").read_text()
+    headings = [f"# {rule}", "## Why it hurts", "## Example", "## How to mend it"]
+    assert re.findall(r"(?m)^#+ .*", FILE.sub("", page)) == headings
+    registry.spec.update(story.spec())
+    files = FILE.findall(page)
+    commit(write(tmp_path, {name: text for name, later, text in files if not later}))
+    write(tmp_path, {name: text for name, later, text in files if later})
+    fired = report(tmp_path).rules
+    assert rule in fired
+    assert ("invalid-syntax" in fired) == (rule == "invalid-syntax")
+
+
+def test_an_unknown_rule_gets_the_nearest():
+    result = pinman("explain", "floor_only")
+    assert result.exit_code == 2
+    assert 'did you mean "floor-only"' in result.stderr
+
+
+def test_every_policy_example_loads(tmp_path):
+    pages = (PROJECT / "README.md", *(PROJECT / "docs").rglob("*.md"), *PAGES.iterdir())
+    for text in examples("toml", *pages):
+        assert load_policy(write(tmp_path, {"pinman.toml": text}) / "pinman.toml").file
+
+
+def test_the_inline_example_excuses_its_rule(tmp_path):
+    [text] = examples("hcl", PROJECT / "docs/policy.md")
+    assert report(write(tmp_path, {"main.tf": BACKEND + text}), "--offline").rules == set()
+
+
+def test_the_baseline_example_is_as_pinman_writes_it(tmp_path):
+    [text] = examples("json", PROJECT / "docs/ci.md")
+    assert baseline_text(load_baseline(write(tmp_path, {"b": text}) / "b")) == text

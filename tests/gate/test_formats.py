@@ -1,0 +1,134 @@
+import json
+import os
+
+import pytest
+
+from pinman.report import github, sarif
+from pinman.workspace.files import MAX_FILE_SIZE
+from tests.support.files import commit
+from tests.support.hcl import BACKEND, call, requires
+from tests.support.run import pinman
+
+FORMATS = ["text", "json", "sarif", "github", "gitlab", "markdown"]
+CLEAN = BACKEND + requires(aws="~> 5.0")
+FLOOR = BACKEND + requires(aws=">= 5.0")
+WARNS = BACKEND + call("acme/net/aws", name="one") + call("acme/net/aws", name="two")
+
+
+def check(form, *flags):
+    return pinman("check", "--format", form, *flags)
+
+
+def results(*flags):
+    return json.loads(check("sarif", *flags).stdout)["runs"][0]["results"]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_exit_codes(estate, form):
+    estate({})
+    assert check(form).exit_code == 2
+    for text, code in ((CLEAN, 0), (WARNS, 0), (FLOOR, 1)):
+        estate({"main.tf": text})
+        assert check(form).exit_code == code
+    estate({}, 'flor-only = "warn"\n')
+    result = check(form)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert 'pinman.toml:3: unknown rule "flor-only"; did you mean "floor-only"?' in result.stderr
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_an_outage_is_never_green(estate, registry, form):
+    registry.overrides["/v1/providers/hashicorp/aws/versions"] = (503, {"Retry-After": "0"}, b"")
+    estate({"main.tf": CLEAN})
+    result = check(form)
+    assert result.exit_code == 3
+    assert "hashicorp/aws" in result.stdout
+    assert "503" in result.stdout
+    assert "Passed" not in result.stdout
+
+
+def test_a_denied_finding_outranks_an_unreadable_file(estate):
+    top = estate({"a/main.tf": CLEAN, "a/large.tf": ""})
+    os.truncate(top / "a/large.tf", MAX_FILE_SIZE + 1)
+    assert check("text").exit_code == check("text", "--write-baseline", "b.json").exit_code == 3
+    assert not json.loads(check("sarif").stdout)["runs"][0]["invocations"][0]["executionSuccessful"]
+    estate({"b/main.tf": FLOOR})
+    assert check("text").exit_code == 1
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_what_offline_leaves_unread_is_shown_and_passes(estate, form):
+    estate({"main.tf": CLEAN})
+    result = check(form, "--offline")
+    assert result.exit_code == 0
+    assert "not in the cache" in result.stdout
+
+
+def test_json_is_that_of_report(estate):
+    estate({"main.tf": FLOOR})
+    assert check("json").stdout == pinman("report", "--format", "json").stdout
+
+
+def test_text_counts_what_it_leaves_out(estate):
+    estate({f"r{number}/main.tf": FLOOR for number in range(53)})
+    assert "error[floor-only] 3 findings in 3 roots" in check("text").stdout
+    assert check("text", "--verbose").stdout.count("error[floor-only]:") == 53
+
+
+def test_annotations_are_escaped_with_the_worst_first(estate):
+    commit(estate({"infra/a/main.tf": WARNS, "infra/z,1:%\n::stop/main.tf": FLOOR}))
+    first, *others, last = check("github", "infra").stdout.splitlines()
+    place = "file=infra/z%2C1%3A%25\\n%3A%3Astop/main.tf,line=7"
+    assert first.startswith(f"::error {place},title=floor-only::hashicorp/aws has no ceiling")
+    assert "%0A1 root: z,1:%25\\n::stop%0A" in first
+    assert [line.split(",")[0] for line in others] == ["::warning file=infra/a/main.tf"] * 2
+    assert last == "Failed: 1 error, 2 warnings."
+
+
+def test_the_step_summary_has_the_whole_list_within_its_limit(estate, tmp_path, monkeypatch):
+    estate({f"r{number}/main.tf": FLOOR for number in range(30)})
+    summary = tmp_path / "summary.md"
+    summary.write_text("earlier\n")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary))
+    check("github")
+    assert summary.read_text().startswith("earlier\n# pinman check")
+    assert summary.read_text().count("has no ceiling") == 30
+    monkeypatch.setattr(github, "SUMMARY_LIMIT", limit := summary.stat().st_size + 1000)
+    check("github")
+    assert summary.stat().st_size <= limit
+    assert "at GitHub's limit" in summary.read_text()
+
+
+def test_fingerprints_are_distinct_and_outlive_moved_lines_and_releases(estate, registry):
+    def fingerprints():
+        issues = json.loads(check("gitlab", "--no-cache").stdout)
+        marks = [each["partialFingerprints"]["pinman/v1"] for each in results("--no-cache")]
+        assert marks == [issue["fingerprint"] for issue in issues]
+        return marks
+
+    estate({"a/main.tf": FLOOR, "b/main.tf": WARNS})
+    before = fingerprints()
+    registry.spec["providers"]["hashicorp/aws"].append("7.0.0")
+    estate({"a/main.tf": "\n" + FLOOR, "b/main.tf": "\n\n" + WARNS})
+    assert fingerprints() == before
+    assert len(set(before)) == 3
+
+
+def test_places_are_from_the_repositorys_top_and_text_is_no_link(estate):
+    commit(estate({"infra/[a](1) b/main.tf": FLOOR}))
+    [result] = results("infra")
+    assert result["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "infra/%5Ba%5D%281%29%20b/main.tf", "uriBaseId": "%SRCROOT%"},
+        "region": {"startLine": 7},
+    }
+    assert "\\[a\\](1) b" in result["message"]["text"]
+    [issue] = json.loads(check("gitlab", "infra").stdout)
+    assert issue["location"] == {"path": "infra/[a](1) b/main.tf", "lines": {"begin": 7}}
+    assert (issue["check_name"], issue["severity"]) == ("floor-only", "major")
+
+
+def test_sarif_keeps_the_worst_at_its_limit_and_says_so(estate, monkeypatch):
+    estate({"a/main.tf": WARNS, "b/main.tf": FLOOR})
+    monkeypatch.setattr(sarif, "MOST_RESULTS", 1)
+    assert [each["ruleId"] for each in results()] == ["floor-only"]
+    assert "only the worst 1 of 3" in check("sarif").stdout
