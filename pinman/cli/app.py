@@ -8,7 +8,7 @@ from pinman import __version__
 from pinman.cli.output import Exit, warn
 from pinman.errors import PinmanError
 
-COMMANDS = ("report", "check", "lock", "init", "why", "roots", "explain", "snapshot")
+COMMANDS = ("report", "check", "fix", "lock", "init", "why", "roots", "explain", "snapshot")
 
 
 class _Commands(click.Group):

@@ -9,6 +9,7 @@ from pinman.edit.settings import (
     ProviderBlockVersion,
     Requirement,
     apply_edits,
+    for_twin,
 )
 
 __all__ = [
@@ -20,4 +21,5 @@ __all__ = [
     "ProviderBlockVersion",
     "Requirement",
     "apply_edits",
+    "for_twin",
 ]

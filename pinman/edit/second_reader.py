@@ -38,6 +38,9 @@ def _blocks(suffix: str, text: str) -> Counter[str]:
     if suffix == ".json":
         return Counter([text] if text else [])
     found: Counter[str] = Counter()
+    if suffix == ".hcl":
+        outer = read_body(text, is_json=False).items
+        found.update(text[item.start : item.end] for item in outer if item.path == ("terraform",))
     for part in configurations(suffix, text):
         inner = text[part.start : part.end]
         try:

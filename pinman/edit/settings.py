@@ -15,6 +15,8 @@ from pinman.edit.splices import Value, add, change, remove
 
 PROVIDERS = ("terraform", "required_providers")
 
+_REF = re.compile(r'(?: [?&] | \\u0026 ) ref= ([^&"\\$%]++) (?= [&"\\] )', re.VERBOSE)
+
 
 class Edit(Struct, frozen=True):
     """`line` is that of the setting or, for a new one, of the block to hold it; 0 is anywhere."""
@@ -80,7 +82,7 @@ class Requirement(Edit, frozen=True):
                 yield self._new(top, self.keys[0], fields)
         elif not (body := next(bodies_of(entry), None)):
             kept = {"version": self.value or entry.value.text.strip('"')}
-            yield change(entry, fields | kept if self.source else self.value)
+            yield change(entry, {**fields, **kept} if self.source else self.value)
         elif self.source and not body.get("source"):
             yield add(body, "source", self.source, after=None)
         elif self.value:
@@ -127,17 +129,16 @@ class ModuleVersion(Edit, frozen=True):
 
 
 class ModuleRef(Edit, frozen=True):
-    """The `ref` in a git module's source. The rest of the address is not even decoded."""
+    """The `ref` in the source of a git module or, with no `name`, of a Terragrunt unit."""
 
     @property
     def keys(self) -> tuple[Path, ...]:
-        return (("module", self.name, "source"),)
+        return (("module", self.name, "source") if self.name else ("terraform", "source"),)
 
     def splices(self, top: Body) -> Iterator[Splice]:
         for body in self._here(self.holders(top)):
             source = body.get("source")
-            written = source.value.text if source and "${" not in source.value.text else ""
-            ref = re.search(r'(?:[?&]|\\u0026)ref=([^&"\\]++)', written)
+            ref = source and _REF.search(source.value.text)
             if not source or not ref:
                 raise NotEditable("its ref is not written out in its source")
             start = source.value.start
@@ -156,14 +157,15 @@ def apply_edits(suffix: str, text: str, edits: tuple[Edit, ...]) -> str:
     """`suffix` is the file's last. Raises `NotEditable`."""
     # From the bottom up, so that the lines of those still to come hold.
     for edit in sorted(edits, key=lambda edit: -edit.line):
-        for part in reversed(configurations(suffix, text)):
+        in_unit_itself = isinstance(edit, ModuleRef) and not edit.name
+        for part in configurations("" if in_unit_itself else suffix, text):
             if not edit.line or part.first <= edit.line <= part.last:
                 inner = replace(edit, line=edit.line and edit.line - part.first + 1)
                 edited = _apply(text[part.start : part.end], inner, suffix == ".json")
                 text = Splice(part.start, part.end, edited).into(text)
                 break
         else:
-            raise NotEditable(f"line {edit.line} is not in a literal heredoc")
+            raise NotEditable("only configuration files and literal heredocs are edited")
     return text
 
 
@@ -190,3 +192,19 @@ def splice_all(top: Body, splices: Iterable[Splice]) -> str:
             splice = Splice(start, end, keep_aligned(text[start:end], after))
         text = splice.into(text)
     return text
+
+
+def for_twin(suffix: str, text: str, twin: str, edit: Edit, *, moves: bool) -> Edit | None:
+    """The same edit for the other file of a `.tf` and `.tofu` pair, if it is called for there.
+
+    Unless it `moves` a version, that is only where both say the same: the other engine's roots
+    must keep what they select.
+    """
+    ours, theirs = (read_body(each, is_json=suffix == ".json") for each in (text, twin))
+    old, other = edit.current(ours), edit.current(theirs)
+    if old and other:
+        fits = old.value.text == other.value.text or (moves and not isinstance(edit, ModuleRef))
+        return replace(edit, line=other.value.line) if fits else None
+    outer = edit.keys[0][:-1]
+    alike = bool(ours.find(*outer)) == bool(theirs.find(*outer))
+    return replace(edit, line=0) if alike and not old and not other else None

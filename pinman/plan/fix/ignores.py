@@ -1,0 +1,111 @@
+"""Stopping git from ignoring locks. git itself is asked what each edit would do."""
+
+import os
+import posixpath
+from collections import defaultdict
+from pathlib import Path
+
+from pinman import hcl
+from pinman.edit import ignore_file
+from pinman.model.config import LOCK_FILE
+from pinman.plan.fix.draft import Draft
+from pinman.plan.fix.outcome import Left
+from pinman.plan.fix.sources import encode
+from pinman.vcs import GitFailed, find_top
+from pinman.vcs.trial import ignore_lines_with
+from pinman.workspace.files import join, parent
+
+RULE = "ignored-lock"
+_NAME = ".gitignore"
+
+_Lines = dict[str, tuple[str, int, str]]
+
+
+def track_locks(draft: Draft) -> tuple[dict[str, bytes], set[str]]:
+    """The new ignore files, and the roots whose locks git then takes."""
+    disk = draft.base.disk
+    findings = draft.base.findings(RULE)
+    wanted = {root for finding in findings for root in finding.roots}
+    if not any(draft.is_asked(path) and draft.uses_asked(draft.base.at[path]) for path in wanted):
+        return {}, set()
+    by_top: dict[Path, dict[str, str]] = defaultdict(dict)
+    for root in draft.base.context.estate.roots:
+        if root.directory.lock.ignored_by:
+            top = find_top(disk.base / root.path) or disk.base
+            inside = (disk.base / root.path).relative_to(top).as_posix()
+            by_top[top][join(inside, LOCK_FILE)] = root.path
+    files: dict[str, bytes] = {}
+    freed: set[str] = set()
+    for top, locks in by_top.items():
+        asked = {lock for lock, path in locks.items() if path in wanted and draft.is_asked(path)}
+        excused = {
+            lock
+            for lock, path in locks.items()
+            if path not in wanted and not draft.base.at[path].needs_no_lock
+        }
+        try:
+            tree = _WorkTree(top, set(locks), one_by_one=bool(excused))
+            still = tree.let_through(asked)
+        except (GitFailed, OSError) as error:
+            roots = tuple(sorted(locks[lock] for lock in asked))
+            draft.left.append(Left("", f"git still ignores the lock: {error}", roots))
+            continue
+        files |= {disk.relative(top / name): data for name, data in tree.changed.items()}
+        freed.update(path for lock, path in locks.items() if lock not in still)
+        for lock in sorted(asked & still.keys()):
+            why = f"git still ignores the lock: no line can undo {still[lock][2]} for locks alone"
+            draft.left.append(Left("", why, (locks[lock],)))
+    return files, freed
+
+
+class _WorkTree:
+    """`one_by_one` is for where some root is meant to go on ignoring its lock."""
+
+    def __init__(self, top: Path, locks: set[str], *, one_by_one: bool) -> None:
+        self._top, self._locks, self._one_by_one = top, locks, one_by_one
+        directories = {"."}
+        for directory in map(parent, locks):
+            while directory not in directories:
+                directories.add(directory)
+                directory = parent(directory)
+        names = (join(directory, _NAME) for directory in sorted(directories))
+        # git follows no symlink to an ignore file.
+        found = (n for n in names if os.path.isfile(top / n) and not os.path.islink(top / n))
+        self._original = {name: (top / name).read_bytes() for name in found}
+        self._files = dict(self._original)
+
+    @property
+    def changed(self) -> dict[str, bytes]:
+        return {
+            name: data for name, data in self._files.items() if data != self._original.get(name)
+        }
+
+    def let_through(self, asked: set[str]) -> _Lines:
+        """Mending the deciding line can bring another to light. Gives what stays ignored."""
+        # Nothing can be let through from a directory that is itself ignored.
+        trial = {join(parent(lock), _NAME): encode(ignore_file.EVERY_LOCK) for lock in asked}
+        asked = asked - ignore_lines_with(self._top, self._files | trial, asked).keys()
+        lines = ignore_lines_with(self._top, self._files, self._locks)
+        # Each round takes a line out, or overrules it, so there are no more rounds than lines.
+        for _ in range(sum(data.count(b"\n") + 1 for data in self._files.values()) + 1):
+            if causes := {lock: lines[lock] for lock in sorted(asked & lines.keys())}:
+                self._mend(causes)
+                lines = ignore_lines_with(self._top, self._files, self._locks)
+        return lines
+
+    def _mend(self, causes: _Lines) -> None:
+        by_line: dict[tuple[str, int, str], list[str]] = defaultdict(list)
+        for lock, (file, line, pattern) in causes.items():
+            # What lies outside the work tree is overruled from its top.
+            by_line[(file, line, pattern) if file in self._files else (_NAME, 0, "")].append(lock)
+        for (file, line, pattern), locks in sorted(by_line.items(), reverse=True):
+            if os.path.islink(self._top / file):
+                raise OSError(f"{file} is a symlink, which git does not read")
+            text = hcl.decode(self._files.get(file, b""))
+            own = (ignore_file.one_lock(posixpath.relpath(lock, parent(file))) for lock in locks)
+            negations = list(own) if self._one_by_one else [ignore_file.EVERY_LOCK]
+            if ignore_file.names_only_locks(pattern) and not self._one_by_one:
+                text = ignore_file.without_line(text, line)
+            else:
+                text = ignore_file.with_lines(text, negations, after=line or None)
+            self._files[file] = encode(text)

@@ -1,0 +1,54 @@
+"""The order of the steps. Each works on the estate as the steps before it have left it."""
+
+from collections.abc import Callable, Iterator
+
+from pinman.model.progress import Meter
+from pinman.plan.fix import bounds, decisions, declarations, unify, upgrade
+from pinman.plan.fix.draft import Draft
+from pinman.plan.fix.engine_range import require_engine
+from pinman.plan.fix.locking import lock_roots
+from pinman.plan.fix.outcome import Plan, Request
+from pinman.plan.fix.proof import prove
+from pinman.plan.fix.rewrite import read_again, rewrite
+from pinman.plan.fix.sources import Sources
+from pinman.plan.fix.summary import summarise
+from pinman.plan.fix.tasks import Lessons
+from pinman.plan.fix.versions_file import gather_settings
+
+
+def plan_fix(base: Sources, request: Request, meter: Meter) -> Plan:
+    """An attempt that learns something is thrown away, and there is only so much to learn."""
+    lessons = Lessons()
+    while True:
+        if plan := _attempt(Draft(base, request, lessons), meter):
+            return plan
+
+
+def _attempt(draft: Draft, meter: Meter) -> Plan | None:
+    learnt = len(draft.lessons)
+    for step in _steps(draft.request):
+        step(draft)
+        if len(draft.lessons) == learnt:
+            rewrite(draft)
+        if len(draft.lessons) != learnt:
+            return None
+    locks, rules = lock_roots(draft, meter)
+    if len(draft.lessons) == learnt:
+        prove(draft, locks_written=True)
+    return summarise(draft, locks, rules) if len(draft.lessons) == learnt else None
+
+
+def _steps(request: Request) -> Iterator[Callable[[Draft], None]]:
+    yield decisions.skip_unfit
+    if request.neutral:
+        yield from (declarations.give_sources, declarations.modernise)
+    # Modules first, since their new releases have a say in the providers'.
+    if request.unify:
+        yield from (unify.unify_modules, unify.unify_providers)
+    elif request.upgrade or request.to:
+        yield from (upgrade.upgrade_modules, upgrade.upgrade_providers)
+    if request.neutral:
+        yield decisions.hold_undecided
+        yield from (bounds.bound_providers, bounds.bound_modules, require_engine, gather_settings)
+    yield read_again
+    yield lambda draft: prove(draft, locks_written=False)

@@ -1,0 +1,148 @@
+"""What `fix` did or would do. Roots that change alike are listed together."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from pinman.model.config import LOCK_FILE
+from pinman.model.finding import Finding
+from pinman.plan.fix import Change, Left, Plan, RootPlan
+from pinman.report.lock import trust_lines
+from pinman.report.terminal import Page, Piece, Screen
+from pinman.report.words import count, some
+from pinman.rules.hazards import UpgradeHazard
+from pinman.versions import Grammar
+
+_MOST = 5
+_MOST_GROUPS = 20
+
+Hazards = Mapping[str, Sequence[UpgradeHazard]]
+
+
+def render_fix(
+    plan: Plan, hazards: Hazards, screen: Screen, *, dry_run: bool, verbose: bool
+) -> str:
+    page = _FixPage(screen, verbose)
+    page.roots(plan)
+    page.other_files(plan)
+    page.section("hashes", trust_lines(plan.locks))
+    page.section("locks", dict.fromkeys(w for lock in plan.locks for w in lock.warnings))
+    for name, found in hazards.items():
+        lines = [f"{each.hazard.place}: {each.hazard.message}" for each in found]
+        page.section(f"when you plan with the new {name}", lines, _MOST)
+    page.left("not checked", plan.unchecked)
+    page.left("to decide", [each for each in plan.left if each.choices])
+    page.left("left", [each for each in plan.left if not each.choices])
+    page.section("still found", _remaining(plan.remaining))
+    page.line(_tally(plan, dry_run))
+    return str(page)
+
+
+def change_text(change: Change) -> str:
+    """Before and after, without the name and the marks."""
+    old, new = change.version_before, change.version_after
+    parts = []
+    if change.constraint_before != change.constraint_after:
+        texts = (change.constraint_before, change.constraint_after)
+        parts.append(" -> ".join(f'"{text}"' if text else "none" for text in texts))
+    if change.kind is not Grammar.ENGINE and (old or new):
+        parts.append(f"stays on {old}" if old == new else f"{old or 'none'} -> {new or 'none'}")
+    return ", ".join(parts) or "no longer needed"
+
+
+class _FixPage(Page):
+    def __init__(self, screen: Screen, verbose: bool) -> None:
+        super().__init__(screen)
+        self._verbose = verbose
+
+    def roots(self, plan: Plan) -> None:
+        alike: dict[tuple[tuple[Piece, ...], ...], list[RootPlan]] = defaultdict(list)
+        for root in plan.roots:
+            lines = [*dict.fromkeys(map(_change_line, root.changes)), *_lock_line(root)]
+            if lines:
+                alike[tuple(lines)].append(root)
+        # What may hurt comes first, and is never cut off.
+        groups = sorted(alike.items(), key=lambda group: not _is_marked(group[1][0]))
+        marked = sum(_is_marked(roots[0]) for _, roots in groups)
+        most = len(groups) if self._verbose else max(_MOST_GROUPS, marked)
+        for shown, roots in groups[:most]:
+            self.line((self._some([root.path for root in roots]), "bold"))
+            for pieces in shown:
+                self.line(*pieces, indent=2)
+        if rest := sum(len(roots) for _, roots in groups[most:]):
+            self.line(f"and {count(rest, 'more root')}, which --verbose lists")
+
+    def other_files(self, plan: Plan) -> None:
+        """Those whose edits do not show in any root's versions."""
+        quiet = ("ignored-lock", "legacy-pin", "missing-source", "versions-file")
+        shown = {file for root in plan.roots for file in root.files}
+        by_rule: dict[str, list[str]] = defaultdict(list)
+        for file, reasons in plan.reasons.items():
+            for rule in dict.fromkeys(reason.rule for reason in reasons):
+                if (rule in quiet or file not in shown) and not file.endswith(LOCK_FILE):
+                    by_rule[rule].append(file)
+        self.section("files", [f"{self._some(files)} [{rule}]" for rule, files in by_rule.items()])
+
+    def section(self, heading: str, lines: Iterable[str], most: int = _MOST_GROUPS) -> None:
+        if found := list(lines):
+            self.line((heading, "bold"))
+            for line in found if self._verbose else found[:most]:
+                self.line(line, indent=2)
+            self._more(len(found) - most)
+
+    def left(self, heading: str, lefts: Sequence[Left]) -> None:
+        if lefts:
+            self.line((heading, "bold yellow"))
+        for left in lefts if self._verbose else lefts[:_MOST_GROUPS]:
+            subject = f"{left.subject}: " if left.subject else ""
+            self.line(f"{self._some(left.roots)}: {subject}{left.reason}", indent=2)
+            for choice in left.choices:
+                self.line(f"{choice.outcome}: ", (choice.command, "cyan"), indent=4)
+        self._more(len(lefts) - _MOST_GROUPS)
+
+    def _more(self, number: int) -> None:
+        if number > 0 and not self._verbose:
+            self.line(f"and {number:,} more, which --verbose lists", indent=2)
+
+    def _some(self, names: Sequence[str]) -> str:
+        return some(names, len(names) if self._verbose else _MOST)
+
+
+def _is_marked(root: RootPlan) -> bool:
+    return any(change.major or change.downgrade for change in root.changes)
+
+
+def _change_line(change: Change) -> tuple[Piece, ...]:
+    marks: list[Piece] = [(" MAJOR", "bold yellow")] if change.major else []
+    marks += [(" DOWNGRADE", "bold red")] if change.downgrade else []
+    why = f" [{', '.join(map(str, change.reasons))}]" if change.reasons else ""
+    return (f"{change.subject}: {change_text(change)}", *marks, (why, "dim"))
+
+
+def _lock_line(root: RootPlan) -> list[tuple[Piece, ...]]:
+    lock = root.before.directory.lock
+    return [("lock updated" if lock.exists else "lock created",)] if lock.file in root.files else []
+
+
+def _remaining(findings: Iterable[Finding]) -> list[str]:
+    alike: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        alike[finding.rule, finding.advice].append(finding)
+    return [
+        f"{rule}: {first.place}: {first.message}"
+        + (f" (and {len(rest):,} more)" if rest else "")
+        + f". Fix: {advice}"
+        for (rule, advice), (first, *rest) in alike.items()
+    ]
+
+
+def _tally(plan: Plan, dry_run: bool) -> str:
+    if not plan.changes:
+        return "Nothing to change."
+    changes = [change for root in plan.roots for change in root.changes if not change.neutral]
+    moved = sum(each.version_before != each.version_after for each in changes)
+    unknown = sum(not each.version_before and not each.version_after for each in changes)
+    versions = f"{count(moved, 'version')} moved" if moved or unknown else "no version moved"
+    versions += f", {unknown:,} not known" if unknown else ""
+    done = f"{count(len(plan.changes), 'file')} {'would change' if dry_run else 'changed'}"
+    commit = " Commit the locks with the rest." if plan.locks and not dry_run else ""
+    return f"{done}, reaching {count(len(plan.roots), 'root')}; {versions}.{commit}"
