@@ -5,7 +5,7 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from pinman.model.address import ProviderAddress
-from pinman.model.answers import Unknown
+from pinman.model.answers import Cause, Unknown
 from pinman.model.config import Declaration, Gap, LockEntry, Module, ModuleCall, ProviderUse
 from pinman.model.directory import Directory, Kind
 from pinman.model.finding import Place, under
@@ -242,6 +242,12 @@ class Resolved(Struct, frozen=True, eq=False):
     @property
     def needed(self) -> list[Provider]:
         return [provider for provider in self.providers if provider.needed]
+
+    @property
+    def may_hide_pin(self) -> bool:
+        """Whether a claim that a pin is absent must wait: for a mended file, or an outage's end."""
+        unknown = (call.choice.unknown for call in self.calls)
+        return self.damaged or any(each and each.cause is Cause.FAILED for each in unknown)
 
     @property
     def has_invalid_text(self) -> bool:

@@ -11,7 +11,7 @@ RULE = "floor-only"
 
 def check(context: Context) -> Iterator[Finding]:
     for root in context.estate.roots:
-        for provider in () if root.damaged else root.needed:
+        for provider in () if root.may_hide_pin else root.needed:
             constraint, place = provider.constraint, provider.place
             if place and constraint.terms and not constraint.has_ceiling and provider.can_be_pinned:
                 message = (

@@ -11,7 +11,7 @@ RULE = "unpinned-provider"
 
 def check(context: Context) -> Iterator[Finding]:
     for root in context.estate.roots:
-        for provider in () if root.damaged else root.needed:
+        for provider in () if root.may_hide_pin else root.needed:
             place = provider.place
             if place and not provider.constraint.terms and provider.can_be_pinned:
                 message = f"nothing constrains {provider.address.name}{unless_unread(root)}"

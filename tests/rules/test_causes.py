@@ -113,3 +113,9 @@ def test_the_policy_sets_how_many_platforms_a_lock_needs(tmp_path):
         LOCK: lock("hashicorp/aws", "5.1.0", "~> 5.0"),
     }
     assert report(write(tmp_path, files)).rules == {"lock-platforms"}
+
+
+def test_an_outage_does_not_make_a_modules_ceiling_look_absent(tmp_path, registry):
+    registry.overrides["/v1/modules/acme/net/aws/versions"] = (403, {}, b"")
+    files = {"main.tf": BACKEND + requires(aws=">= 5.0") + call("acme/net/aws", "1.0.0")}
+    assert report(write(tmp_path, files), exit_code=3).rules == {"missing-lock"}
