@@ -39,7 +39,7 @@ class _Download(Struct):
     download_url: str
     shasum: str
     shasums_url: str
-    shasums_signature_url: str = ""
+    shasums_signature_url: str | None = None
     signing_keys: _Keys | None = None
     packages: dict[str, _Listed] | None = None
 
@@ -88,7 +88,7 @@ class RegistryHashes:
         keys = (offer.signing_keys and offer.signing_keys.gpg_public_keys) or ()
         place = (
             join_url(base, offer.shasums_url),
-            join_url(base, offer.shasums_signature_url),
+            join_url(base, offer.shasums_signature_url or ""),
             keys,
         )
         sums = self._checksums.get(place, lambda: self._verify(*place))

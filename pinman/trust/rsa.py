@@ -1,10 +1,14 @@
-"""The arithmetic of a version 4 RSA signature (RFC 9580, 5.2.3 and 5.2.4), whatever its date."""
+"""The arithmetic of a version 4 RSA signature (RFC 9580, 5.2.3 and 5.2.4), whatever its date.
+
+Sequoia judges a key as it stood on the day of signing, under any policy, and a renewed key no
+longer says how it stood. HashiCorp's is such a key, for every release before its renewal in 2026.
+"""
 
 import hashlib
 
 _RSA = (1, 3)
-_BINARY = 0
-_SHORTEST_KEY = 1024 // 8
+_MODULUS_BYTES = range(1024 // 8, 16384 // 8 + 1)
+_EXPONENTS = range(3, 2**24, 2)  # the engines' limit, which also bounds the work
 _DIGESTS = {
     2: ("sha1", "3021300906052b0e03021a05000414"),
     8: ("sha256", "3031300d060960864801650304020105000420"),
@@ -15,9 +19,12 @@ _DIGESTS = {
 
 
 def rsa_signed(document: bytes, signature: bytes, key: bytes) -> bool:
-    """`signature` and `key` are the bodies of packets that Sequoia has parsed."""
-    version, kind, algorithm, digest = signature[:4]
-    if (version, kind, key[0]) != (4, _BINARY, 4) or digest not in _DIGESTS:
+    """`signature` and `key` are the bodies of packets that Sequoia has parsed.
+
+    The caller checks the signature's type, which says what `document` has to be.
+    """
+    version, _, algorithm, digest = signature[:4]
+    if (version, key[0]) != (4, 4) or digest not in _DIGESTS:
         return False
     if algorithm not in _RSA or key[5] not in _RSA:
         return False
@@ -27,7 +34,7 @@ def rsa_signed(document: bytes, signature: bytes, key: bytes) -> bool:
     hashed = signature[: 6 + int.from_bytes(signature[4:6])]
     unhashed = signature[len(hashed) :]
     value, _ = _number(unhashed[2 + int.from_bytes(unhashed[:2]) + 2 :])
-    if size < _SHORTEST_KEY or value >= modulus:
+    if size not in _MODULUS_BYTES or exponent not in _EXPONENTS or value >= modulus:
         return False
     name, prefix = _DIGESTS[digest]
     trailer = b"\x04\xff" + len(hashed).to_bytes(4)

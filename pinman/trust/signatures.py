@@ -10,8 +10,6 @@ from pinman.model.answers import Trust
 from pinman.trust.rsa import rsa_signed
 from pinman.trust.untrusted import Untrusted
 
-_REVOCATIONS = (SignatureType.KeyRevocation, SignatureType.SubkeyRevocation)
-
 
 def check_signature(document: bytes, signature: bytes, keys: Iterable[str]) -> tuple[Trust, str]:
     """How good the signature is, and the id of the key that made it."""
@@ -33,26 +31,38 @@ def _signed(document: bytes, signature: Packet, certificate: Cert) -> bool:
     try:
         verify(document, lambda _: [certificate], signature=Sig.from_bytes(bytes(signature)))
     except RuntimeError:
-        # Sequoia wants the key as it stood on the day of signing, and the engines do not. A key
-        # that has since been renewed, as publishers must, would fail on all its older releases.
-        if signature.signature_expiration_time:
+        # The engines accept a key that was renewed after it signed, and SHA-1. Sequoia does not.
+        if signature.signature_type != SignatureType.Binary or signature.signature_expiration_time:
             return False
         return any(rsa_signed(document, signature.body, k.body) for k in _signers(certificate))
     return True
 
 
 def _signers(certificate: Cert) -> Iterator[Packet]:
-    """The keys that may sign and have not been revoked."""
-    keys: list[tuple[Packet, list[Packet]]] = []
-    for packet in PacketPile.from_bytes(bytes(certificate)):
-        if packet.tag in (Tag.PublicKey, Tag.PublicSubkey):
-            keys.append((packet, []))
-        elif packet.tag == Tag.Signature:
-            keys[-1][1].append(packet)
-    for key, signatures in keys:
-        may_sign = any(each.key_flags and each.key_flags.signing for each in signatures)
-        if may_sign and not any(each.signature_type in _REVOCATIONS for each in signatures):
-            yield key
+    """The keys that may sign and have not been revoked.
+
+    Sequoia hands back unbound subkeys and bad signatures too, and anyone can append those to a
+    publisher's key. So a subkey counts only by what the primary key is seen to have signed.
+    """
+    primary, *packets = PacketPile.from_bytes(bytes(certificate))
+    signatures = [each for each in packets if each.tag == Tag.Signature]
+    on_subkeys = (SignatureType.SubkeyBinding, SignatureType.SubkeyRevocation)
+    if any(_may_sign(each) for each in signatures if each.signature_type not in on_subkeys):
+        yield primary
+    for subkey in (each for each in packets if each.tag == Tag.PublicSubkey):
+        pair = b"".join(b"\x99" + len(k.body).to_bytes(2) + k.body for k in (primary, subkey))
+        own = [
+            each
+            for each in signatures
+            if each.signature_type in on_subkeys and rsa_signed(pair, each.body, primary.body)
+        ]
+        revoked = any(each.signature_type == SignatureType.SubkeyRevocation for each in own)
+        if not revoked and any(map(_may_sign, own)):
+            yield subkey
+
+
+def _may_sign(signature: Packet) -> bool:
+    return bool(signature.key_flags and signature.key_flags.signing)
 
 
 def _trust(certificate: Cert) -> Trust:

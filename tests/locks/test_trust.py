@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from pysequoia import ArmorKind, armor
+from pysequoia.packet import PacketPile, Tag
 
 from pinman.model.answers import Trust
 from pinman.trust import Untrusted
@@ -156,6 +158,48 @@ def test_a_key_that_was_renewed_after_it_signed(tmp_path, registry, gpg, options
     gpg.run(2024, "--quick-set-expire", key, "never")
     registry.keys.append(gpg.export(key))
     assert_engines_agree(tmp_path, f"signed by key {key[-16:]}\n", ENGINES)
+
+
+def with_signing_subkey(gpg, name):
+    key = gpg.new_key(name, lasts="2y")
+    gpg.run(2020, "--quick-add-key", key, "rsa2048", "sign", "2y")
+    return key
+
+
+def test_a_renewed_subkey_like_hashicorps(tmp_path, registry, gpg):
+    key = with_signing_subkey(gpg, "renewed")
+    registry.sign = gpg.signer(key)
+    signature = registry.answer(Request("GET", f"{RELEASE}/SHA256SUMS.sig", "", None, b""))[2]
+    assert next(iter(PacketPile.from_bytes(signature))).issuer_fingerprint != key.lower()
+    gpg.run(2024, "--quick-set-expire", key, "never")
+    gpg.run(2024, "--quick-set-expire", key, "never", "*")
+    registry.keys = [gpg.export(key)]
+    assert_engines_agree(tmp_path, f"signed by key {key[-16:]}\n", ENGINES)
+
+
+def test_a_subkey_appended_to_anothers_key_does_not_sign_in_its_name(tmp_path, registry, gpg):
+    publisher, stranger = gpg.new_key("publisher"), with_signing_subkey(gpg, "stranger")
+    subkey, binding = list(PacketPile.from_bytes(gpg.run(2025, "--export", stranger)))[-2:]
+    assert subkey.tag == Tag.PublicSubkey
+    joined = gpg.run(2025, "--export", publisher) + bytes(subkey) + bytes(binding)
+    registry.keys, registry.sign = [armor(joined, ArmorKind.PublicKey)], gpg.signer(stranger)
+    assert_engines_agree(tmp_path, "", [])
+
+
+def test_a_revoked_subkey(tmp_path, registry, gpg):
+    key = with_signing_subkey(gpg, "revoked")
+    registry.sign = gpg.signer(key)
+    registry.answer(Request("GET", f"{RELEASE}/SHA256SUMS.sig", "", None, b""))
+    gpg.run(2024, "--command-fd=0", "--edit-key", key, given=b"key 1\nrevkey\ny\n1\n\ny\nsave\n")
+    registry.keys = [gpg.export(key)]
+    assert_engines_agree(tmp_path, "", [])
+
+
+def test_an_unsigned_release_may_have_null_for_all_that_signs(tmp_path, registry):
+    nulls = {"shasums_signature_url": None, "signing_keys": {"gpg_public_keys": None}}
+    edit_offer(registry, lambda offer: offer.update(nulls))
+    flags = ("--engine", "opentofu", *on("linux_amd64"))
+    assert "unsigned" in lock(root(tmp_path, aws="5.0.0"), *flags).stdout
 
 
 def test_a_revoked_key(tmp_path, registry, gpg):
