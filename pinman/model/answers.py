@@ -37,12 +37,14 @@ class Package(Struct, frozen=True, omit_defaults=True, tag="package"):
 
     `files` holds the configuration files alone. `directories` holds every directory but the top,
     `links` each symlink's target as written, and `subdir` is where a download reply pointed.
+    `submodules` are the directories that other git repositories fill; those are not fetched.
     """
 
     files: dict[str, str]
     directories: tuple[str, ...] = ()
     links: dict[str, str] = {}
     subdir: str = ""
+    submodules: tuple[str, ...] = ()
 
 
 class Trust(StrEnum):

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from functools import cache
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from msgspec import Struct
 
@@ -112,7 +112,8 @@ def parse_location(text: str) -> GitSource | HttpSource | OtherSource:
     elif scheme:
         getter = getter or scheme[1].lower()
     elif base.split("/")[0] in _CODE_HOSTS and base.count("/") >= 2:
-        host, owner, repository, *rest = base.split("/")
+        # Only on GitHub do further parts name a subdirectory.
+        host, owner, repository, *rest = base.split("/", -1 if base.startswith("github") else 2)
         getter, base = (
             getter or "git",
             f"https://{host}/{owner}/{repository.removesuffix('.git')}.git",
@@ -131,7 +132,7 @@ def parse_location(text: str) -> GitSource | HttpSource | OtherSource:
     except ValueError:
         raise _invalid(text, "its host or port is malformed") from None
     if getter == "git":
-        return GitSource(base, dict(parse_qsl(query)).get("ref"), subdir)
+        return GitSource(base, next(iter(parse_qs(query).get("ref", ())), None), subdir)
     if getter in ("http", "https"):
         return HttpSource(base + (f"?{query}" if query else ""), subdir)
     return OtherSource(getter, redact(base))

@@ -20,6 +20,7 @@ class CliConfig:
 
     hosts: dict[str, dict[str, str]] = field(default_factory=dict)
     tokens: dict[str, str] = field(default_factory=dict, repr=False)
+    has_helper: bool = False
     methods: list[Method] | None = None
     implied_mirrors: list[Path] = field(default_factory=list)
 
@@ -63,6 +64,7 @@ def _add(config: CliConfig, body: Body) -> None:
             raise ValueError(f"the token for {host} must be a string")
         config.tokens[_ascii(parse_host(host))] = token
     for name, block in body:
+        config.has_helper |= name == "credentials_helper"
         if name == "provider_installation":
             if config.methods is not None:
                 raise ValueError("only one provider_installation block is allowed")

@@ -21,7 +21,7 @@ class Entry(NamedTuple, Generic[H]):
     """`handle` is what its reader needs to get the bytes. A link's bytes are its target."""
 
     path: str
-    kind: Literal["file", "link", "directory"]
+    kind: Literal["file", "link", "directory", "submodule"]
     size: int
     handle: H
 
@@ -47,7 +47,8 @@ def gather(listing: Iterable[Entry[H]], read: Callable[[list[H]], Iterable[bytes
         for path, entry in entries.items()
         if entry.kind == "file" and (path.endswith(_CONFIGURATION) or path in linked)
     ]
-    return Package(texts(files), tuple(sorted(directories)), links)
+    submodules = tuple(sorted(path for path, entry in entries.items() if entry.kind == "submodule"))
+    return Package(texts(files), tuple(sorted(directories)), links, submodules=submodules)
 
 
 def enter_subdir(package: Package, subdir: str) -> Package | NotFound:
@@ -84,6 +85,7 @@ def _index(listing: Iterable[Entry[H]]) -> tuple[dict[str, Entry[H]], set[str]]:
         if entry.kind != "directory":
             entries.pop(path, None)  # a repeated name: the last wins, and takes the last place
             entries[path] = entry
+        if entry.kind in ("file", "link"):
             directory = posixpath.dirname(path)
         while directory and directory not in directories:
             directories.add(directory)

@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 from urllib.parse import urljoin, urlsplit
 
-from pinman.model.answers import Hashes, NotFound, Package, Releases
+from pinman.model.answers import Cause, Hashes, NotFound, Package, Releases
+from pinman.model.engine import DEFAULT_HOSTS
 from pinman.registry.access import Access
 from pinman.registry.once import Once
 from pinman.registry.trouble import NoAnswer
 
 T = TypeVar("T", Releases, Package)
 Protocol = Literal["providers", "modules"]
+
+_BACKEND_ALIAS = "localterraform.com"
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,12 @@ class Discovery:
 
         key = self._key(host, protocol, subject)
         with_token = self._access.config.token(host) is not None
-        return self._access.cache.get(kind, key, fetch, lasting=lasting, with_token=with_token)
+        answer = self._access.cache.get(kind, key, fetch, lasting=lasting, with_token=with_token)
+        # Private registries say 404 to strangers, and the engine may not come as one.
+        stranger = self._access.config.has_helper and not with_token and host not in DEFAULT_HOSTS
+        if stranger and isinstance(answer, NotFound):
+            raise NoAnswer(f"{host} may want a token, and pinman runs no credentials_helper")
+        return answer
 
     def ask_again(
         self,
@@ -64,6 +72,9 @@ class Discovery:
     def _key(self, host: str, protocol: Protocol, subject: str) -> tuple[str, ...]:
         """It says where the host leads, and can be made without the network."""
         override = self._access.config.services(host)
+        if override is None and host == _BACKEND_ALIAS:
+            reason = f"{host} stands for the backend's host; a host block can say which that is"
+            raise NoAnswer(reason, Cause.UNSUPPORTED)
         route = "discovery" if override is None else override.get(f"{protocol}.v1", "")
         return protocol, host, route, subject
 

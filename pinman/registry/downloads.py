@@ -1,6 +1,8 @@
 """From a source address to its package, through any pages that point onward."""
 
+import hashlib
 import re
+from typing import IO
 from urllib.parse import unquote, urljoin
 
 from pinman.model.answers import Cause, NotFound, Package
@@ -18,6 +20,8 @@ _ARCHIVES = ("zip", "tar.gz", "tgz", "tar.bz2", "tar.tbz2", "tbz2", "tar.xz", "t
 _RELATIVE = re.compile(r"(?P<path>\.{0,2}/[^?]*?)(?P<subdir>//[^?]*+)?(?P<query>\?.*)?", re.DOTALL)
 _META = re.compile(r"<meta\s[^<>]*+>", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""\s([\w-]++)\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]++)""")
+_DIGESTS = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}  # by their number of digits
+_CHANGED = NotFound("the archive does not match the checksum in its URL")
 _GONE = NotFound("there is nothing at the package's URL")
 
 
@@ -48,27 +52,30 @@ class Downloads:
             return found
         raise NoAnswer(f"the source points onward more than {limits.REDIRECTS} times")
 
-    def archive(self, url: str, token: str | None = None) -> Package | NotFound:
-        return self._archives.get((url, token), lambda: self._download(url, token))
+    def archive(self, url: str, token: str | None = None, checksum: str = "") -> Package | NotFound:
+        key = (url, token, checksum)
+        return self._archives.get(key, lambda: self._download(*key))
 
     def _step(self, source: Location) -> Package | NotFound | Location:
         if isinstance(source, GitSource):
             return self._repositories.package(source.url, source.ref)
         base, _, query = source.url.partition("?")
         # The other parameters keep their bytes, since a signature may cover them.
-        kept, kind = [], None
+        kept, kind, checksum = [], "", ""
         for parameter in filter(None, query.split("&")):
             name, _, value = parameter.partition("=")
             if name == "archive":
                 kind = unquote(value)
-            elif name != "checksum":
+            elif name == "checksum":
+                checksum = unquote(value)
+            else:
                 kept.append(parameter)
         if kind in _ARCHIVES or (not kind and base.endswith(tuple(f".{a}" for a in _ARCHIVES))):
-            return self.archive(base + ("?" + "&".join(kept) if kept else ""))
+            return self.archive(base + ("?" + "&".join(kept) if kept else ""), None, checksum)
         page = base + "?" + "&".join([*kept, "terraform-get=1"])
         return self._pages.get(page, lambda: self._pointer(page))
 
-    def _download(self, url: str, token: str | None) -> Package | NotFound:
+    def _download(self, url: str, token: str | None, checksum: str) -> Package | NotFound:
         import tempfile
 
         from pinman.registry.archive import read_archive
@@ -76,7 +83,9 @@ class Downloads:
         try:
             with tempfile.SpooledTemporaryFile(4 * limits.MIB) as file:
                 reply = self._access.web.get(url, token, into=file, use_netrc=token is None)
-                return read_archive(file) if reply else _GONE
+                if not reply:
+                    return _GONE
+                return read_archive(file) if _matches(file, checksum) else _CHANGED
         except OSError as error:
             raise NoAnswer(f"the download cannot be stored: {error.strerror}") from None
 
@@ -103,6 +112,21 @@ def locate(location: str, base: str) -> Location:
     if isinstance(source, OtherSource):
         raise NoAnswer(f"pinman does not fetch {source.scheme} sources", Cause.UNSUPPORTED)
     return source
+
+
+def _matches(file: IO[bytes], checksum: str) -> bool:
+    """`checksum` is `[TYPE:]DIGITS`. `file:URL` names a list of them, which is not fetched."""
+    if not checksum or checksum.startswith("file:"):
+        return True
+    named, _, digits = checksum.lower().rpartition(":")
+    algorithm = _DIGESTS.get(len(digits))
+    if not algorithm or named not in ("", algorithm):
+        return False
+    digest = hashlib.new(algorithm, usedforsecurity=False)
+    file.seek(0)
+    while chunk := file.read(limits.MIB):
+        digest.update(chunk)
+    return digest.hexdigest() == digits
 
 
 def _meta_location(page: bytes) -> str | None:

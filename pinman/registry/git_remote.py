@@ -69,12 +69,8 @@ class GitRemotes:
         if not self._histories.peek(url):
             with closing(Scratch(sha256=sha256)) as scratch:
                 try:
-                    if (
-                        self._contact(scratch, url, (*_FETCH, "--depth=1", "--", url, commit))
-                        is None
-                    ):
-                        return _NO_REPOSITORY
-                    return _read(scratch, commit)
+                    found = self._contact(scratch, url, (*_FETCH, "--depth=1", "--", url, commit))
+                    return _NO_REPOSITORY if found is None else _read(scratch, commit)
                 except _Declined:
                     pass  # old and dumb servers hand out whole refs only
         history = self._history(url, sha256=sha256)
@@ -147,13 +143,14 @@ def _commit_in(scratch: Scratch, digits: str) -> str | None:
 
 def _read(scratch: Scratch, commit: str) -> Package | NotFound:
     def listing() -> Iterator[Entry[bytes]]:
-        for row in scratch.run("ls-tree", "-r", "-l", "-z", "--full-tree", commit).split(b"\0")[
-            :-1
-        ]:
+        rows = scratch.run("ls-tree", "-r", "-l", "-z", "--full-tree", commit)
+        for row in rows.split(b"\0")[:-1]:
             facts, _, path = row.partition(b"\t")
             mode, kind, blob, size = facts.split()
-            if kind == b"blob":
-                name = path.decode("utf-8", errors="replace")
+            name = path.decode("utf-8", errors="replace")
+            if kind == b"commit":
+                yield Entry(name, "submodule", 0, blob)
+            else:
                 yield Entry(name, "link" if mode == b"120000" else "file", int(size), blob)
 
     def blobs(names: list[bytes]) -> Iterator[bytes]:

@@ -70,7 +70,7 @@ class Providers:
             listed = reply.json(_Versions)
             rows = listed.versions or ()
             # Some registries never list platforms. In one that does, none means none.
-            named = any(row.platforms is not None for row in rows)
+            named = any(row.platforms for row in rows)
             return Releases(tuple(_release(row, named) for row in rows), listed.warnings or ())
 
         return self._discovery.ask(Releases, address.host, "providers", path, question)

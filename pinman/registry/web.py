@@ -23,7 +23,7 @@ from pinman.registry.trouble import NoAnswer, too_large
 
 T = TypeVar("T")
 
-_PASSING = (408, 429, 500, 502, 503, 504)
+_PASSING = (408, 500, 502, 503, 504)
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,10 @@ class Reply:
 
 def new_client(timeout: float) -> httpx.Client:
     try:
-        return httpx.Client(headers={"User-Agent": f"pinman/{__version__}"}, timeout=timeout)
+        context = httpx.create_ssl_context()
+        context.load_default_certs()  # a company's own authority is in the system's store alone
+        headers = {"User-Agent": f"pinman/{__version__}"}
+        return httpx.Client(headers=headers, timeout=timeout, verify=context)
     except OSError:
         raise NoAnswer("the certificates in SSL_CERT_FILE cannot be read") from None
     except (ValueError, ImportError, httpx.InvalidURL):
@@ -117,13 +120,18 @@ def _read(
     host, status = _host(response.request), response.status_code
     if status in (404, 410):
         return None
+    retry_after = response.headers.get("Retry-After", "")
+    # GitHub says 403 as well as 429 when it means "too many".
+    spent = bool(retry_after) or response.headers.get("X-RateLimit-Remaining") == "0"
+    if status == 429 or (status == 403 and spent):
+        reason = f"{host} is limiting the rate of requests (HTTP {status})"
+        raise Setback(reason, throttled=True, retry_after=seconds_to_wait(retry_after))
     if status in (401, 403):
         sent = "Authorization" in response.request.headers
         verdict = "refused the credentials" if sent else "wants credentials and none were sent"
         raise NoAnswer(f"{host} {verdict} (HTTP {status})")
     if status in _PASSING:
-        wait = seconds_to_wait(response.headers.get("Retry-After", ""))
-        raise Setback(f"{host} answered HTTP {status}", throttled=status == 429, retry_after=wait)
+        raise Setback(f"{host} answered HTTP {status}", retry_after=seconds_to_wait(retry_after))
     if not response.is_success:
         raise NoAnswer(f"{host} answered HTTP {status}")
     memory = io.BytesIO()
@@ -176,12 +184,15 @@ def seconds_to_wait(retry_after: str) -> float:
 
 
 def _netrc_login(url: httpx.URL) -> httpx.Auth | None:
+    # Named outright, the file is read whatever its mode, as the engines read it.
+    default = os.path.expanduser("~/_netrc" if os.name == "nt" else "~/.netrc")
     try:
-        login = netrc.netrc(os.environ.get("NETRC")).authenticators(url.host)
-    except FileNotFoundError:
+        logins = netrc.netrc(os.environ.get("NETRC") or default)
+    except (FileNotFoundError, IsADirectoryError):
         return None
     except (OSError, ValueError, netrc.NetrcParseError):
-        raise NoAnswer("the .netrc file is malformed, or open to other users") from None
+        raise NoAnswer("the .netrc file is malformed or cannot be read") from None
+    login = logins.hosts.get(url.netloc.decode()) or logins.authenticators(url.host)
     return httpx.BasicAuth(login[0], login[2]) if login and not url.userinfo else None
 
 

@@ -16,7 +16,7 @@ from pinman.model.source import LocalSource, RegistrySource, parse_source
 from pinman.resolve.remote import Request, Target
 from pinman.versions import Grammar, InvalidConstraint, parse_constraint
 from pinman.workspace import Files, ModuleScope, Workspace
-from pinman.workspace.files import join
+from pinman.workspace.files import InSubmodule, join
 from pinman.workspace.loader import unreadable
 
 MAX_DEPTH = 100
@@ -92,7 +92,7 @@ class TreeWalk:
             if call.block.label == UNIT_SOURCE:
                 return self._run_from(call, target.files, target.path, choice)
             module = self._workspace.loader.load(target.files, target.path, caller.module.engine)
-        except PermissionError as error:
+        except (PermissionError, InSubmodule) as error:
             return replace(call, choice=replace(choice, unknown=unreadable(error)))
         except (OSError, ValueError):
             where = f" in {target.files.package}" if target.files.package else ""

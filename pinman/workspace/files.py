@@ -91,6 +91,10 @@ class Disk:
         return os.path.relpath(path, self.base).replace(os.sep, "/")
 
 
+class InSubmodule(OSError):
+    """The path may well exist, in a git submodule of the package."""
+
+
 class PackageFiles:
     """A remote module's package, held in memory. No path leads out of it."""
 
@@ -107,14 +111,20 @@ class PackageFiles:
                 listing.links.add(leaf)
 
     def listing(self, directory: str) -> Listing:
+        self._check_fetched(directory)
         if directory not in self._listings:
             raise FileNotFoundError(errno.ENOENT, "no such directory")
         return self._listings[directory]
 
     def read(self, path: str) -> bytes:
+        self._check_fetched(path)
         if path not in self._content.files:
             raise FileNotFoundError(errno.ENOENT, "no such file")
         return self._content.files[path].encode()
+
+    def _check_fetched(self, path: str) -> None:
+        if any(f"{path}/".startswith(f"{top}/") for top in self._content.submodules):
+            raise InSubmodule("it is in a git submodule, and those are not fetched")
 
     def real(self, path: str) -> str:
         done, followed = ".", 0

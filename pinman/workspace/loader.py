@@ -8,14 +8,15 @@ from pinman.model.config import LOCK_FILE, Module
 from pinman.model.engine import Engine
 from pinman.workspace import names, reader
 from pinman.workspace.facts import Facts
-from pinman.workspace.files import Files, Listing, join
+from pinman.workspace.files import Files, InSubmodule, Listing, join
 from pinman.workspace.merge import ModuleBuilder
 
 _LEADS_NOWHERE = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ELOOP)
 
 
 def unreadable(error: OSError) -> Unknown:
-    return Unknown(f"cannot be read: {(error.strerror or str(error)).lower()}", Cause.FAILED)
+    cause = Cause.UNSUPPORTED if isinstance(error, InSubmodule) else Cause.FAILED
+    return Unknown(f"cannot be read: {(error.strerror or str(error)).lower()}", cause)
 
 
 class Loader:

@@ -28,6 +28,7 @@ def parse(text):
         ("github.com/o/r/a//b?ref=v1", GitSource("https://github.com/o/r.git", "v1", "a/b")),
         ("github.com/o/r/sub", GitSource("https://github.com/o/r.git", None, "sub")),
         ("git@x.test:o/r.git//a?ref=v1", GitSource("ssh://git@x.test/o/r.git", "v1", "a")),
+        ("bitbucket.org/o/r/x//a", GitSource("https://bitbucket.org/o/r/x.git", None, "a")),
         ("git@x.test:a/b/c/d", GitSource("ssh://git@x.test/a/b/c/d")),
         ("git::https://x.test/r?depth=1&ref=tags%2Fv1", GitSource("https://x.test/r", "tags/v1")),
         ("git::file:///srv/r//a", GitSource("file:///srv/r", None, "a")),

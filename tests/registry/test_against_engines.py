@@ -1,5 +1,6 @@
 """Cases that the engines' manuals leave open, held to what the real programs do."""
 
+import hashlib
 import json
 import re
 
@@ -38,13 +39,37 @@ def test_archives_have_no_symlinks(engine, registry, catalog, tmp_path, name, pa
     assert read(catalog, engine, source) == files
 
 
+@pytest.mark.parametrize(
+    ("checksum", "fits"),
+    [("sha256:{sha256}", True), ("{MD5}", True), ("sha1:{sha256}", False), ("0" * 64, False)],
+)
+def test_checksum_of_an_archive(engine, registry, catalog, tmp_path, checksum, fits):
+    data = zip_of({"a.tf": "# a"})
+    registry.overrides["/m.zip"] = blob(data)
+    sha256, md5 = hashlib.sha256(data).hexdigest(), hashlib.md5(data).hexdigest()
+    source = f"{registry.url}/m.zip?checksum={checksum.format(sha256=sha256, MD5=md5.upper())}"
+    expected = {"a.tf": "# a"} if fits else None
+    assert read(catalog, engine, source) == installed(engine, tmp_path, source) == expected
+
+
+def test_netrc_with_a_port_and_open_to_all(engine, registry, catalog, home, tmp_path):
+    write(home, {".netrc": f"machine {registry.host} login n password p\n"})
+    (home / ".netrc").chmod(0o644)
+    registry.overrides["/m.zip"] = blob(zip_of({"a.tf": "# a"}))
+    source = f"{registry.url}/m.zip"
+    assert read(catalog, engine, source) == installed(engine, tmp_path, source) == {"a.tf": "# a"}
+    assert registry.authorizations == {"Basic bjpw"}
+
+
 def test_refs(engine, registry, catalog, tmp_path):
     repo = tmp_path / "repo"
     tag, branch, _ = (commit(write(repo, {"a.tf": f"# {number}"})) for number in range(3))
     git(repo, "tag", "both", tag)
     git(repo, "branch", "both", branch)
     git(repo, "branch", "dev", branch)
-    refs = ["both", "refs/tags/both", "origin/dev", "refs/heads/main", "HEAD", tag[:7], "heads/dev"]
+    refs = ["both", "refs/tags/both", "origin/dev", "refs/heads/main", "HEAD", tag[:7]]
+    git(repo, "tag", "-a", "-m", "one", "annotated", tag)
+    refs += [git(repo, "rev-parse", "annotated"), "dev&ref=both", "heads/dev"]
     sources = [f"git::{repo.as_uri()}?ref={ref}" for ref in refs]
     ours = [read(catalog, engine, source) for source in sources]
     assert ours.index(None) == len(refs) - 1

@@ -40,7 +40,7 @@ def test_formats(fetch, name, compression):
 
 
 def test_query_keeps_its_bytes_less_the_getter_options(fetch, server):
-    assert fetch(zip_of(FILES), "m?z=a%2Fb&archive=zip&checksum=md5:0&a=1") == PACKAGE
+    assert fetch(zip_of(FILES), "m?z=a%2Fb&archive=zip&checksum=file:sums&a=1") == PACKAGE
     assert server.log[0].query == "z=a%2Fb&a=1"
 
 
@@ -65,7 +65,6 @@ def test_pages_that_lead_nowhere(server, catalog):
 
 def test_logins_from_the_url_and_netrc(server, catalog, home):
     write(home, {".netrc": "machine 127.0.0.1 login n password p"})
-    (home / ".netrc").chmod(0o600)
     catalog.package(HttpSource(f"{server.url}/a.zip"))
     catalog.package(HttpSource(f"http://u:p@{server.host}/a.zip"))
     assert [r.headers["Authorization"] for r in server.log] == ["Basic bjpw", "Basic dTpw"]

@@ -1,8 +1,13 @@
+import subprocess
+
+import certifi
 import pytest
 
 from pinman.model.address import ProviderAddress
 from pinman.model.answers import Cause, NotFound, Releases, Unknown
 from pinman.model.source import RegistrySource
+from tests.support.engines import program
+from tests.support.files import write
 from tests.support.registry import Registry
 from tests.support.server import json_reply
 
@@ -69,6 +74,16 @@ def test_untrusted_certificate(private, address, catalog, monkeypatch):
     monkeypatch.delenv("SSL_CERT_FILE")
     assert "is not trusted" in catalog.provider(address).reason
     assert not private.log
+
+
+def test_the_systems_store_counts_beside_the_bundle(
+    address, certificate, catalog, monkeypatch, tmp_path
+):
+    store = write(tmp_path / "store", {"company.pem": certificate.read_text()})
+    subprocess.run([program("openssl"), "rehash", store], check=True)
+    monkeypatch.setenv("SSL_CERT_DIR", str(store))  # stands in for /etc/ssl/certs
+    monkeypatch.setenv("SSL_CERT_FILE", certifi.where())
+    assert isinstance(catalog.provider(address), Releases)
 
 
 def test_unreadable_certificate_file(private, address, catalog, monkeypatch, tmp_path):

@@ -10,6 +10,8 @@ from pinman.model.answers import Cause, NotFound, Package, Refs, Unknown
 from pinman.model.source import GitSource
 from pinman.registry import Catalog, limits
 from tests.support.files import commit, git, write
+from tests.support.hcl import call
+from tests.support.run import pinman, report
 from tests.support.server import in_turn
 
 
@@ -104,6 +106,20 @@ def test_symlinks(catalog, repo):
     commit(repo)
     files = {"m/é.tf": "", "shared/pins.txt": "pins"}
     assert catalog.package(GitSource(repo.as_uri())) == Package(files, ("m", "shared"), links)
+
+
+@pytest.mark.parametrize("subdir", ["vendor", "vendor/deep", "ven*", "calls", "links"])
+def test_a_call_into_a_submodule_is_unresolved_and_not_broken(repo, tmp_path, subdir):
+    write(repo, {"calls/a.tf": call("../vendor/deep"), "links/a.tf": ""})
+    (repo / "links/b.tf").symlink_to("../vendor/versions.tf")
+    commit(write(repo / "vendor", {"versions.tf": "", "deep/a.tf": ""}))
+    commit(repo)
+    text = 'terraform {\nbackend "local" {}\nrequired_version = ">= 1.0"\n}\n'
+    source = f"git::{repo.as_uri()}//{subdir}?ref={git(repo, 'rev-parse', 'HEAD')}"
+    found = report(write(tmp_path / "estate", {"main.tf": text + call(source)}))
+    assert found.rules == (set() if subdir == "links" else {"unresolved"})  # a file is no call
+    assert "git submodule" in pinman("report", tmp_path / "estate").stdout
+    assert not found.complete
 
 
 def test_instead_of_and_credential_helper(catalog, git_server, url, home):

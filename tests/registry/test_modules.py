@@ -24,6 +24,19 @@ def test_versions_and_package(registry, catalog):
     )
 
 
+def test_the_backends_alias_is_not_looked_up(registry, catalog):
+    answer = catalog.module(RegistrySource("localterraform.com", NET.path))
+    assert answer.cause is Cause.UNSUPPORTED
+
+
+def test_not_found_is_no_answer_while_a_helper_may_hold_a_token(private, configure, catalog):
+    configure('credentials_helper "vault" { args = [] }')
+    assert catalog.module(RegistrySource(private.host, NET.path)).releases == (Release("1.0.0"),)
+    answer = catalog.module(RegistrySource(private.host, "acme/hidden/aws"))
+    assert answer.cause is Cause.FAILED
+    assert "credentials_helper" in answer.reason
+
+
 def test_unknown_module_and_version(registry, catalog):
     assert catalog.module(NET) == NotFound("registry.terraform.io has no module acme/net/aws")
     assert "no version 1.0.0" in catalog.module_package(NET, "1.0.0").reason
@@ -40,6 +53,7 @@ def test_deprecation(registry, catalog):
     [
         pointing_at("/files/m.zip"),
         pointing_at("../../../../../../files/m.zip", 200),
+        pointing_at("/files/m.zip?token=a.b-c_d&archive=tgz"),  # GitLab's
         json_reply({"location": "/files/m.zip"}),
         (200, {"X-Terraform-Get": "/wrong.zip"}, b'{"location": "/files/m.zip"}'),
         (200, {"X-Terraform-Get": "/files/m.zip"}, b"{}"),

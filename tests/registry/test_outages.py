@@ -39,9 +39,15 @@ def test_retry_after_holds_back_every_question(registry, catalog, pauses, as_dat
     assert [1 < pause <= 50 for pause in pauses] == [True, True]
 
 
+@pytest.mark.parametrize("headers", [{"Retry-After": "1"}, {"X-RateLimit-Remaining": "0"}])
+def test_a_403_that_means_too_many_is_waited_out(registry, catalog, headers):
+    registry.overrides[path()] = in_turn(*[(403, headers, b"")] * 4)
+    assert isinstance(catalog.provider(provider()), Releases)
+
+
 def test_a_long_retry_after_ends_the_asking(registry, catalog):
     registry.overrides[path()] = (429, {"Retry-After": "3600"}, b"")
-    expected = Unknown(f"{registry.host} answered HTTP 429", Cause.FAILED)
+    expected = Unknown(f"{registry.host} is limiting the rate of requests (HTTP 429)", Cause.FAILED)
     assert [catalog.provider(provider(name)) for name in "ab"] == [expected, expected]
     assert len(registry.log) == 1
 

@@ -39,6 +39,11 @@ def test_releases_keep_the_registry_order_and_its_junk(registry, catalog):
     assert list(registry.requests) == [VERSIONS]
 
 
+def test_a_registry_whose_lists_of_platforms_are_all_empty_does_not_say(registry, catalog):
+    registry.overrides[VERSIONS] = json_reply({"versions": [{"version": "1.0.0", "platforms": []}]})
+    assert catalog.provider(A) == Releases((Release("1.0.0", None),))
+
+
 def test_unknown_provider(registry, catalog):
     assert catalog.provider(A) == NotFound(f"{HOST} has no provider acme/a")
 
