@@ -189,6 +189,11 @@ def test_a_subdirectory_is_judged_by_the_workflows_above_it(audit, tmp_path):
     [
         ("jobs:\n\trun: terraform init", "it is not valid YAML at line 2"),
         ("a: &a [*a, terraform init]", "it is not valid YAML"),
+        pytest.param(
+            "a: terraform init\nb: " + "[" * 100_000,
+            "it is nested more than 100 levels deep",
+            id="deep",
+        ),
         ("- terraform init", "it is not a YAML mapping"),
         ("jobs: terraform init", "it is not a valid workflow: it has no jobs"),
         ("run: terraform init".encode("utf-16"), "it is not UTF-8 text"),

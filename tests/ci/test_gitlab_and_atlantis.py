@@ -13,6 +13,7 @@ PLAN_A = "plan:\n  script: [cd envs/a, terraform plan]\n"
         ("default:\n  image:\n    name: docker.io/hashicorp/terraform:1.9@sha256:ab", "1.9"),
         ("variables: {V: '1.9.8'}\nimage: $PROXY/hashicorp/terraform:${V}", "1.9.8"),
         ("image: hashicorp/terraform:$SET_IN_THE_PROJECT", None),
+        ("image: {name: hashicorp/terraform:1.9.8}", "1.9.8"),
         ("image: hashicorp/terraform:light", None),
         ("image: acme/terraform:1.5.7", None),
     ],

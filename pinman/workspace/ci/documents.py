@@ -1,10 +1,8 @@
 """CI files as dicts, lists and `Text`. Nothing assumes that they have the right shape."""
 
 import posixpath
-from collections.abc import Iterator
 from typing import Any
 
-from pinman.model.finding import Place
 from pinman.workspace.ci.text import UNKNOWN, Text
 from pinman.workspace.pins import PinFiles
 
@@ -62,43 +60,14 @@ class Documents:
         return self._loaded[path]
 
     def _parse(self, text: str, file: str) -> Mapping | None:
-        from ruamel.yaml import YAML
-        from ruamel.yaml.error import YAMLError
+        from pinman.workspace.ci.yaml_tree import InvalidYaml, parse_yaml
 
         try:
-            # The C parser, where it is installed, refuses some valid YAML.
-            nodes = list(YAML(typ="safe", pure=True).compose_all(text))
-            # GitLab puts a header document before the jobs.
-            document = _convert(nodes[-1], file, {}) if nodes else {}
-        except (YAMLError, RecursionError, AssertionError, ValueError) as error:
-            mark = getattr(error, "problem_mark", None)
-            where = f" at line {mark.line + 1}" if mark else ""
-            self.files.refuse(file, f"it is not valid YAML{where}")
+            document = parse_yaml(text, file)
+        except InvalidYaml as error:
+            self.files.refuse(file, str(error))
             return None
         if not isinstance(document, dict):
             self.files.refuse(file, "it is not a YAML mapping")
             return None
         return document
-
-
-def _convert(node: Any, file: str, done: dict[int, Any]) -> Any:
-    """An alias shares its anchor's value, so that aliases of aliases cost nothing."""
-    if id(node) not in done:
-        value: Any
-        if node.id == "scalar":
-            text = "" if str(node.tag).endswith(":null") else node.value
-            value = Text(text, Place(file, node.start_mark.line + 1), not node.style)
-        elif node.id == "sequence":
-            items = [_convert(item, file, done) for item in node.value]
-            value = Reference(items) if str(node.tag) == "!reference" else items
-        else:
-            value = dict(_pairs(node, file, done))
-        done[id(node)] = value
-    return done[id(node)]
-
-
-def _pairs(node: Any, file: str, done: dict[int, Any]) -> Iterator[tuple[str, Any]]:
-    pairs = [(k.value, _convert(v, file, done)) for k, v in node.value if k.id == "scalar"]
-    for merged in (each for key, value in pairs if key == "<<" for each in listed(value)[::-1]):
-        yield from mapping(merged).items()
-    yield from (pair for pair in pairs if pair[0] != "<<")

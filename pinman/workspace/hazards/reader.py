@@ -1,11 +1,13 @@
 """Parse a module again only if it is asked about, and only if its bytes allow a hazard."""
 
+import posixpath
 from collections.abc import Mapping
 
 from pinman.model.config import Module
 from pinman.model.hazard import Hazard, HazardKind
 from pinman.workspace.hazards import detect
 from pinman.workspace.hazards.blocks import read_blocks
+from pinman.workspace.names import is_override
 
 # How each kind is found, and the words that one file must hold for there to be any.
 _KINDS = {
@@ -26,8 +28,11 @@ class HazardReader:
     def read(self, module: Module, kind: HazardKind) -> tuple[Hazard, ...]:
         if (module, kind) not in self._found:
             files = {file: self._contents.get((module.package, file), b"") for file in module.files}
-            suspect = any(self._is_suspect(data, kind) for data in files.values())
-            found = _KINDS[kind][0](read_blocks(files, module.package)) if suspect else ()
+            suspect = {file: data for file, data in files.items() if self._is_suspect(data, kind)}
+            # Other files matter only for their locals, or where one overrides another.
+            if suspect and (kind is HazardKind.DEFERRED_DATA or any(map(_overrides, files))):
+                suspect = files
+            found = _KINDS[kind][0](read_blocks(suspect, module.package)) if suspect else ()
             self._found[module, kind] = tuple(found)
         return self._found[module, kind]
 
@@ -35,3 +40,7 @@ class HazardReader:
         if (data, kind) not in self._suspect:
             self._suspect[data, kind] = all(word in data for word in _KINDS[kind][1])
         return self._suspect[data, kind]
+
+
+def _overrides(file: str) -> bool:
+    return is_override(posixpath.basename(file))
