@@ -26,6 +26,7 @@ class Request(NamedTuple):
     query: str
     headers: Message
     body: bytes
+    target: str = ""  # the path and query as they were sent
 
 
 def json_reply(value, status=200):
@@ -73,7 +74,8 @@ class Server:
             def do_GET(self):
                 url = urlsplit(self.path)
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                request = Request(self.command, unquote(url.path), url.query, self.headers, body)
+                path = unquote(url.path)
+                request = Request(self.command, path, url.query, self.headers, body, self.path)
                 with guard:
                     server.requests[request.path] += 1
                     server.log.append(request)
@@ -87,7 +89,7 @@ class Server:
                 self.end_headers()
                 self.wfile.write(body)
 
-            do_POST = do_GET
+            do_POST = do_PUT = do_PATCH = do_GET
 
             def log_message(self, *arguments):
                 pass
