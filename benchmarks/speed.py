@@ -41,7 +41,8 @@ def check(estate):
 
 
 def tflint(estate):
-    return once([program("tflint"), "--recursive", *RULES], estate, codes=(0, 2))
+    # It exits with 1 if it cannot evaluate some directory, and still goes through the rest.
+    return once([program("tflint"), "--recursive", *RULES], estate, codes=(0, 1, 2))
 
 
 def large_estate(estate, scratch, targets):

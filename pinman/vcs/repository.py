@@ -33,9 +33,21 @@ class Repository:
     def tracked(self) -> frozenset[str]:
         return frozenset(self._fields(["ls-files", "-z"]) if self.exists else ())
 
+    def ignores_directory(self, path: str) -> bool:
+        """True for the topmost directories that are ignored and hold nothing that is tracked."""
+        # A fresh checkout has only tracked directories, and so spares git a walk of its own.
+        return path not in self._tracked_directories and path in self._ignored_directories
+
     @cached_property
-    def ignored_directories(self) -> frozenset[str]:
-        """The topmost directories that are ignored and hold nothing that is tracked."""
+    def _tracked_directories(self) -> set[str]:
+        found: set[str] = set()
+        level = self.tracked
+        while level := frozenset(path.rpartition("/")[0] for path in level) - found:
+            found |= level
+        return found
+
+    @cached_property
+    def _ignored_directories(self) -> frozenset[str]:
         listed = self._fields(["ls-files", "-z", "-oi", "--exclude-standard", "--directory"])
         candidates = [path[:-1] for path in listed if path.endswith("/")]
         # git also lists a directory that merely holds nothing but ignored files.

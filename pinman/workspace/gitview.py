@@ -39,7 +39,7 @@ class GitView:
 
     def ignores_directory(self, directory: str) -> bool:
         repository, path = self._locate(directory)
-        return path in self._ask(repository, lambda: repository.ignored_directories, _NONE)
+        return self._ask(repository, lambda: repository.ignores_directory(path), False)
 
     def tracked_elsewhere(self) -> list[str]:
         """The repository's files outside the estate, if that is one of its subdirectories."""

@@ -24,7 +24,7 @@ def marks_engine_directory(name: str) -> bool:
 
 
 def is_override(name: str) -> bool:
-    return f"_{name}".endswith(_OVERRIDES)
+    return "override" in name and f"_{name}".endswith(_OVERRIDES)
 
 
 def read_by(engine: Engine, names: Sequence[str], kinds: dict[str, str]) -> list[str]:
