@@ -1,22 +1,28 @@
 import json
+from functools import partial
 
 import click
 
 from pinman.apply import NotWritten
 from pinman.auditing import Options, Session, open_estate
+from pinman.cli.deliver import delivery_options, verify_outcome
 from pinman.cli.downloads import download_bars
 from pinman.cli.options import estate_options, format_option, path_argument, selection_options
 from pinman.cli.output import Exit, Output, warn
 from pinman.deliver import fix
+from pinman.deliver.commits import commit_plan, work_tree
+from pinman.deliver.verify import Checked, checking
+from pinman.model.delivery import Commit
 from pinman.plan.fix import Plan, Request
 from pinman.policy import Step
+from pinman.report.deliveries import delivered_fields, render_delivered
 from pinman.report.diff import render_diff
 from pinman.report.fix import render_fix
 from pinman.report.fix_json import fix_document
 from pinman.report.terminal import Screen
 from pinman.report.words import some
 from pinman.selection import Selection
-from pinman.vcs import find_top
+from pinman.vcs import GitFailed, find_top
 
 
 @click.command("fix")
@@ -31,6 +37,7 @@ from pinman.vcs import find_top
 @click.option("--allow-downgrade", is_flag=True, help="Let a root go back to an older version.")
 @click.option("--no-lock", is_flag=True, help="Write no locks.")
 @click.option("--dry-run", is_flag=True, help="Write nothing, and print a diff for git apply.")
+@delivery_options
 @format_option("text", "json")
 @selection_options
 @estate_options
@@ -44,6 +51,11 @@ def command(
     allow_downgrade: bool,
     no_lock: bool,
     dry_run: bool,
+    verify: bool,
+    commit: bool,
+    pr: bool,
+    forge: str | None,
+    forge_url: str | None,
     form: str,
 ) -> int:
     """Mend what can be mended. No selected version moves unless a flag asks for it."""
@@ -51,37 +63,63 @@ def command(
         raise click.UsageError("Give only one of --unify, --upgrade and --to.")
     if to is not None and len(selection.providers) != 1:
         raise click.UsageError("--to needs one --provider.")
+    if commit and (pr or dry_run):
+        raise click.UsageError("--commit goes with neither --pr nor --dry-run.")
+    if (forge or forge_url) and not pr:
+        raise click.UsageError("--forge and --forge-url need --pr.")
     step = Step(upgrade) if upgrade else None
     request = Request(
         selection, unify, step, to, allow_downgrade, not no_lock, path=str(options.path)
     )
+    if pr:
+        from pinman.cli import pull_requests
+
+        return pull_requests.run(options, output, request, form, forge, forge_url, verify, dry_run)
+    tree = work_tree(options.path, "--commit") if commit else None
     with open_estate(options, output.progress) as session:
         with download_bars(output) as meter:
-            plan = fix.plan(session, request, meter)
+            planner = partial(fix.plan, session, meter=meter)
+            with checking(session, options, planner, verify) as check:
+                checked = check(request)
+        plan, commits = checked.plan, None
         try:
-            if not dry_run:
+            if tree:
+                commits = commit_plan(tree, session.workspace.disk.base, checked, planner)
+            elif not dry_run:
                 fix.write(session, plan)
-        except NotWritten as error:
+        except (NotWritten, GitFailed) as error:
             warn(f"error: {error}")
             return Exit.INCOMPLETE
-        _show(session, plan, output, form, dry_run)
-        return _outcome(session, plan, request, output)
+        _show(session, checked, commits, output, form, dry_run)
+        return verify_outcome(checked.verdicts or (), _outcome(session, plan, request, output))
 
 
-def _show(session: Session, plan: Plan, output: Output, form: str, dry_run: bool) -> None:
+def _show(
+    session: Session,
+    checked: Checked,
+    commits: list[Commit] | None,
+    output: Output,
+    form: str,
+    dry_run: bool,
+) -> None:
+    plan = checked.plan
     hazards = fix.hazards(session, plan)
     if form == "json":
         document = fix_document(plan, hazards, written=not dry_run)
+        document |= delivered_fields(checked.verdicts, commits)
         output.write(json.dumps(document, indent=2) + "\n")
     elif dry_run:
         base = session.workspace.disk.base
         output.write(render_diff(plan.changes, str(base.relative_to(find_top(base) or base))))
         told = render_fix(plan, hazards, Screen(), dry_run=True, verbose=output.verbose)
+        told += render_delivered(checked.verdicts, commits, Screen(), verbose=output.verbose)
         for line in told.splitlines():
             output.note(line)
     else:
         screen = output.screen
-        output.write(render_fix(plan, hazards, screen, dry_run=False, verbose=output.verbose))
+        told = render_fix(plan, hazards, screen, dry_run=False, verbose=output.verbose)
+        told += render_delivered(checked.verdicts, commits, screen, verbose=output.verbose)
+        output.write(told)
 
 
 def _outcome(session: Session, plan: Plan, request: Request, output: Output) -> Exit:

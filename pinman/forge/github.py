@@ -82,7 +82,7 @@ class GitHub(Forge):
     def edit(self, pull: Pull, title: str, body: str) -> None:
         self._patch(pull, title=title, body=body)
 
-    def close(self, pull: Pull, body: str) -> None:
+    def withdraw(self, pull: Pull, body: str) -> None:
         self._patch(pull, state="closed", body=body)
 
     def _patch(self, pull: Pull, **fields: str) -> None:

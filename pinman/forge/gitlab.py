@@ -77,7 +77,7 @@ class GitLab(Forge):
         draft = _DRAFT.match(pull.title)
         self._put(pull, title=draft[0] + title if draft else title, description=body)
 
-    def close(self, pull: Pull, body: str) -> None:
+    def withdraw(self, pull: Pull, body: str) -> None:
         self._put(pull, state_event="close", description=body)
 
     def add_labels(self, pull: Pull, labels: Sequence[str]) -> None:

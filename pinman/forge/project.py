@@ -32,12 +32,11 @@ _CI = (
 
 
 class Project(Struct, frozen=True):
-    """`url` is the forge's web root. `remote` is where git goes, less any login in an HTTP URL."""
+    """`url` is the forge's web root."""
 
     kind: str
     url: str
     path: str
-    remote: str
 
     @property
     def origin(self) -> str:
@@ -93,7 +92,17 @@ def find_project(remote: str, kind: str | None = None, url: str | None = None) -
         raise PinmanError("the remote's URL does not end in OWNER/REPOSITORY")
     web = root.url if root else "/".join((address.web, *(above if address.is_http else ())))
     path = unquote("/".join(parts)).removesuffix(".git")
-    return Project(kind, web, path, address.url if address.is_http else remote)
+    return Project(kind, web, path)
+
+
+def is_hosted(remote: str) -> bool:
+    return bool(_parse(remote).host)
+
+
+def without_login(remote: str) -> str:
+    """CI writes its own token into an HTTP remote, and that must not reach git's arguments."""
+    address = _parse(remote)
+    return address.url if address.is_http else remote
 
 
 def _from_ci(host: str) -> tuple[str | None, _Address | None]:

@@ -45,6 +45,9 @@ class Forge(ABC):
         self.project, self.base = project, base
         self.api = Api(project, token, self.api_root(project), self.needs)
 
+    def close(self) -> None:
+        self.api.close()
+
     @staticmethod
     @abstractmethod
     def api_root(project: Project) -> str: ...
@@ -64,7 +67,7 @@ class Forge(ABC):
         """A draft stays a draft, and one that was marked ready stays ready."""
 
     @abstractmethod
-    def close(self, pull: Pull, body: str) -> None: ...
+    def withdraw(self, pull: Pull, body: str) -> None: ...
 
     @abstractmethod
     def add_labels(self, pull: Pull, labels: Sequence[str]) -> None:

@@ -34,8 +34,8 @@ def fix_document(plan: Plan, hazards: Hazards, *, written: bool) -> Document:
             for name, found in hazards.items()
             for each in found
         ],
-        "unchecked": list(map(_left, plan.unchecked)),
-        "left": list(map(_left, plan.left)),
+        "unchecked": list(map(left_document, plan.unchecked)),
+        "left": list(map(left_document, plan.left)),
         "remaining": [
             {
                 "rule": finding.rule,
@@ -72,7 +72,7 @@ def _change(change: Change) -> Document:
     }
 
 
-def _left(left: Left) -> Document:
+def left_document(left: Left) -> Document:
     return {
         "subject": left.subject or None,
         "roots": left.roots,

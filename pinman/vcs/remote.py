@@ -94,19 +94,18 @@ class Clone(WorkTree):
         self.heads[branch] = self._fetch(branch)
         return self._read(self.heads[branch])
 
-    def seal(self, paths: Collection[str], message: str) -> Tip | None:
-        """Commit `paths` onto the base and put the files back. None if that changes nothing."""
-        self.stage(paths)
+    def seal(self, paths: Collection[str], message: str) -> tuple[Tip | None, list[str]]:
+        """Commit `paths` onto the base, leaving HEAD there. Gives those that git took."""
+        staged = self.stage(paths)
         tree = self.git("write-tree")
-        self.git("reset", "-q", "--hard")
-        for path in set(paths) - self.tracked:
-            (self.top / path).unlink(missing_ok=True)
-        if tree == self._read(self._start).tree:
-            return None
+        self.git("reset", "-q")
+        if not staged:
+            return None, staged
         text = f"{message}\n\n{_SEAL}: {_seal(tree, self._start)}\n".encode(errors="replace")
         signs = self.git("config", "--bool", "commit.gpgsign", accept=(0, 1)) == "true"
         command = ["commit-tree", *["-S"] * signs, "-p", self._start, tree]
-        return self._read(run_git(self.top, command, self._environment | self.identity, stdin=text))
+        made = run_git(self.top, command, self._environment | self.identity, stdin=text)
+        return self._read(made), staged
 
     def push(self, branch: str, tip: Tip | None) -> None:
         """With no `tip`, delete the branch."""

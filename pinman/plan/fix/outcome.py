@@ -12,7 +12,7 @@ from pinman.model.finding import Finding, Place
 from pinman.plan.locks import LockPlan
 from pinman.policy import Step
 from pinman.selection import Selection
-from pinman.versions import Grammar
+from pinman.versions import Grammar, Version
 
 ENGINE = "required_version"
 """The subject of what concerns the engine's own version."""
@@ -25,6 +25,7 @@ class Request(Struct, frozen=True):
     asked about; None is all that `selection` has. Another root may still have a file that it
     shares edited and its lock refreshed, if it selects what it did. No file of a root that is in
     `without` is edited; the value says why. `path` is the estate as the user named it.
+    `ceilings` has, by subject, the newest release that `upgrade` may choose.
     """
 
     selection: Selection = Selection()
@@ -38,6 +39,7 @@ class Request(Struct, frozen=True):
     roots: frozenset[str] | None = None
     without: Mapping[str, str] = {}
     path: str = "."
+    ceilings: Mapping[str, Version] = {}
 
     def neutral_alone(self) -> "Request":
         return replace(self, subjects=frozenset())

@@ -1,0 +1,64 @@
+"""`fix --pr`. It is imported only then, since it brings in the HTTP client."""
+
+import json
+
+from pinman.apply import NotWritten
+from pinman.auditing import Options
+from pinman.cli.deliver import verify_outcome
+from pinman.cli.downloads import download_bars
+from pinman.cli.output import Exit, Output, warn
+from pinman.deliver.pull_requests import Asked, deliver
+from pinman.forge import ForgeFailed
+from pinman.model.delivery import Action
+from pinman.plan.fix import Request
+from pinman.report.deliveries import delivery_documents, left_line, render_deliveries
+from pinman.report.fix_json import SCHEMA, left_document
+from pinman.vcs import GitFailed
+
+
+def run(
+    options: Options,
+    output: Output,
+    request: Request,
+    form: str,
+    forge: str | None,
+    forge_url: str | None,
+    verify: bool,
+    dry_run: bool,
+) -> Exit:
+    asked = Asked(forge, forge_url, verify, dry_run)
+    try:
+        with download_bars(output) as meter:
+            done = deliver(options, request, asked, output.progress, meter)
+    except (ForgeFailed, GitFailed, NotWritten) as failure:
+        warn(f"error: {failure}")
+        return Exit.INCOMPLETE
+    if not done.saw_forge:
+        output.note("note: the forge was not asked, so each pull request is shown as a new one")
+    if form == "json":
+        document = {
+            "schema": SCHEMA,
+            "written": not dry_run,
+            "base": done.base,
+            "pull_requests": delivery_documents(done.deliveries),
+            "left": list(map(left_document, done.left)),
+        }
+        output.write(json.dumps(document, indent=2) + "\n")
+    else:
+        output.write(
+            render_deliveries(
+                done.deliveries, output.screen, dry_run=dry_run, verbose=output.verbose
+            )
+        )
+    code = output.outcome(done.unread)
+    for left in done.left:
+        if left.cause:
+            warn(f"error: {left_line(left)}")
+            code = Exit.INCOMPLETE
+        elif form != "json":
+            output.note(f"left: {left_line(left)}")
+    for each in done.deliveries:
+        if each.action is Action.FAILED:
+            warn(f"error: {each.branch}: {each.reason}")
+            code = Exit.INCOMPLETE
+    return verify_outcome((v for each in done.deliveries for v in each.verdicts or ()), code)

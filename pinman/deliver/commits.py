@@ -1,0 +1,77 @@
+"""`--commit`: one plan as a series of commits, each of which is a valid estate."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pinman.apply import write_changes
+from pinman.deliver.verify import Checked, Planner
+from pinman.errors import PinmanError
+from pinman.model.change import FileChange
+from pinman.model.delivery import Commit
+from pinman.plan.fix import Plan
+from pinman.report.pull_request_title import commit_message
+from pinman.report.words import some
+from pinman.vcs import GitFailed, find_top
+from pinman.vcs.commits import WorkTree
+
+
+def work_tree(path: Path, flag: str) -> WorkTree:
+    top = find_top(path.resolve())
+    if not top:
+        raise PinmanError(f"{flag} needs a git repository, and {path} is in none")
+    return WorkTree(top)
+
+
+def from_top(tree: WorkTree, base: Path, changes: Iterable[FileChange]) -> list[str]:
+    return [Path(os.path.relpath(base / each.path, tree.top)).as_posix() for each in changes]
+
+
+def commit_plan(tree: WorkTree, base: Path, whole: Checked, plan: Planner) -> list[Commit]:
+    """Raises `PinmanError` before it writes, and later `NotWritten` or `GitFailed`."""
+    steps = list(_steps(whole, plan))
+    if steps and (what := tree.half_done()):
+        raise PinmanError(f"--commit: a {what} is in progress; finish or abort it first")
+    touched = {path for changes, _ in steps for path in from_top(tree, base, changes)}
+    if dirty := tree.uncommitted(touched):
+        advice = "commit or stash them first; nothing was written"
+        raise PinmanError(f"--commit: there are uncommitted changes in {some(dirty, 5)}; {advice}")
+    commits = []
+    for changes, message in steps:
+        title = message.partition("\n")[0]
+        write_changes(base, changes)
+        try:
+            made = tree.commit(from_top(tree, base, changes), message)
+        except GitFailed as failure:
+            kept = "its edits are in the work tree, and later ones were not made"
+            raise GitFailed(f'cannot commit "{title}" ({failure}); {kept}') from None
+        if made:
+            commits.append(Commit(made, title))
+    return commits
+
+
+def _steps(whole: Checked, plan: Planner) -> Iterator[tuple[list[FileChange], str]]:
+    """Each is planned with those before it from the estate as it was.
+
+    Planned from the last commit instead, `--unify` would take a neutral pin for an intention.
+    """
+    moving = whole.plan.moving
+    written: dict[str, FileChange] = {}
+    for count in range(len(moving) + 1):
+        so_far = replace(whole.request, subjects=frozenset(moving[:count]))
+        found = whole.plan if count == len(moving) else plan(so_far)
+        if changes := _since(written, found):
+            yield changes, commit_message(found, moving[count - 1 : count] if count else ())
+        written = {change.path: change for change in found.changes}
+
+
+def _since(written: dict[str, FileChange], plan: Plan) -> list[FileChange]:
+    wanted = {path: replace(change, after=change.before) for path, change in written.items()}
+    wanted |= {change.path: change for change in plan.changes}
+    changes = (
+        replace(change, before=written[path].after) if path in written else change
+        for path, change in wanted.items()
+    )
+    return [change for change in changes if change.before != change.after]

@@ -1,0 +1,260 @@
+"""Stand-ins for GitHub and GitLab: real git over HTTP, and the part of each API that pinman uses.
+
+They refuse a parameter or a field that the service does not describe, and give two items a page.
+"""
+
+import json
+import re
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import parse_qsl, quote, urlencode
+
+from tests.support.files import git
+from tests.support.git_server import GitServer
+from tests.support.server import json_reply
+
+PAGE = 2
+
+
+@dataclass
+class Seen:
+    """A pull request as people see it."""
+
+    number: int
+    branch: str
+    title: str
+    body: str
+    state: str = "open"
+    draft: bool = False
+    labels: list = field(default_factory=list)
+    reviewers: list = field(default_factory=list)
+    comments: list = field(default_factory=list)
+    from_fork: bool = False
+    commit: str = ""
+
+
+class Hosted:
+    """What tests do with any forge. `own_url` is how other people reach the repository."""
+
+    @property
+    def remote(self):
+        return f"{self.url}/{self.project}.git"
+
+    @property
+    def writes(self):
+        """Every push, and every call that is not a GET."""
+        found = (f"{r.method} {r.path}" for r in self.log if r.method != "GET")
+        return [each for each in found if not each.endswith("git-upload-pack")]
+
+    def open_pulls(self):
+        return {pull.branch: pull for pull in self.pulls() if pull.state == "open"}
+
+
+class StandIn(Hosted, GitServer):
+    token = "token-of-the-test"
+
+    def __init__(self, top):
+        super().__init__(top)
+        self.login = f"{self.git_user}:{self.token}"
+        self.bare = top / f"{self.project}.git"
+        self.own_url = str(self.bare)
+        self.bare.mkdir(parents=True)
+        git(self.bare, "init", "-q", "--bare", "-b", "main")
+        git(self.bare, "config", "http.receivepack", "true")
+        self.all = []
+
+    def pulls(self):
+        return [self.as_seen(pull) for pull in self.all]
+
+    def close(self, pull):
+        self.all[pull.number - 1].state = "closed"
+
+    def merge(self, pull):
+        with tempfile.TemporaryDirectory() as name:
+            git(name, "clone", "-q", self.own_url, ".")
+            git(name, "merge", "-q", "--squash", f"origin/{pull.branch}")
+            git(name, "commit", "-qm", pull.title)
+            git(name, "push", "-q")
+            kept = self.all[pull.number - 1]
+            kept.state, kept.commit = (
+                "merged",
+                git(Path(name), "rev-parse", f"origin/{pull.branch}"),
+            )
+
+    def protect(self, pattern):
+        hook = self.bare / "hooks" / "pre-receive"
+        hook.write_text(f"#!/bin/sh\necho '{self.protected}' >&2\nexit 1\n")
+        hook.chmod(0o755)
+
+    def answer(self, request):
+        if not request.path.startswith("/api/"):
+            return super().answer(request)
+        if request.headers.get("Authorization") != f"Bearer {self.token}":
+            return json_reply({"message": self.unauthorised}, 401)
+        path = request.target.partition("?")[0]
+        given = json.loads(request.body) if request.body else dict(parse_qsl(request.query))
+        for method, pattern, handle, known in self.routes():
+            if method == request.method and (found := re.fullmatch(pattern, path)):
+                if unknown := given.keys() - {*known.split(), "page", "per_page"}:
+                    return json_reply({"message": f"not described: {unknown}"}, 400)
+                value, status = handle(given, *(self.all[int(n) - 1] for n in found.groups()))
+                return (
+                    self._page(path, given, value) if method == "GET" else json_reply(value, status)
+                )
+        return json_reply({"message": "Not Found"}, 404)
+
+    def _page(self, path, query, items):
+        page = int(query.get("page", 1))
+        status, headers, body = json_reply(items[(page - 1) * PAGE : page * PAGE])
+        if len(items) > page * PAGE:
+            following = urlencode({**query, "page": page + 1})
+            headers["Link"] = f'<{self.url}{path}?{following}>; rel="next"'
+        return status, headers, body
+
+    def add(self, branch, title, body, **more):
+        self.all.append(Seen(len(self.all) + 1, branch, title, body, **more))
+        return self.all[-1]
+
+    def is_taken(self, branch):
+        git(self.bare, "rev-parse", "--verify", f"refs/heads/{branch}")
+        return any(p.branch == branch and p.state == "open" and not p.from_fork for p in self.all)
+
+    def list_comments(self, given, pull):
+        return [{"id": n, "body": body} for n, body in enumerate(pull.comments)], 200
+
+    def add_comment(self, given, pull):
+        pull.comments.append(given["body"])
+        return {"id": len(pull.comments), "body": given["body"]}, 201
+
+
+class GitHubStandIn(StandIn):
+    kind, project, git_user = "github", "acme/infra", "x-access-token"
+    unauthorised = "Bad credentials"
+    protected = "error: GH006: Protected branch update failed"
+
+    def routes(self):
+        pulls, issue = (
+            f"/api/v3/repos/{self.project}/{part}" for part in ("pulls", r"issues/(\d+)")
+        )
+        return (
+            ("GET", pulls, self.list, "state head base sort direction"),
+            ("POST", pulls, self.create, "title head base body draft"),
+            ("PATCH", rf"{pulls}/(\d+)", self.update, "title body state base"),
+            ("POST", rf"{pulls}/(\d+)/requested_reviewers", self.ask, "reviewers team_reviewers"),
+            ("POST", f"{issue}/labels", self.label, "labels"),
+            ("GET", f"{issue}/comments", self.list_comments, "since"),
+            ("POST", f"{issue}/comments", self.add_comment, "body"),
+        )
+
+    def as_seen(self, pull):
+        return Seen(**vars(pull))
+
+    def reply(self, pull):
+        def end(ref, fork):
+            label = f"{'stranger' if fork else 'acme'}:{ref}"
+            return {"ref": ref, "label": label, "sha": pull.commit, "repo": {"id": 1 + fork}}
+
+        return {
+            "number": pull.number,
+            "html_url": f"{self.url}/{self.project}/pull/{pull.number}",
+            "state": "open" if pull.state == "open" else "closed",
+            "title": pull.title,
+            "body": pull.body or None,
+            "draft": pull.draft,
+            "merged_at": "2026-01-01T00:00:00Z" if pull.state == "merged" else None,
+            "head": end(pull.branch, pull.from_fork),
+            "base": end("main", False),
+        }
+
+    def list(self, given):
+        found = [self.reply(pull) for pull in reversed(self.all)]
+        found = [p for p in found if given.get("state", "open") in (p["state"], "all")]
+        return [p for p in found if given.get("head") in (None, p["head"]["label"])], 200
+
+    def _invalid(self, why):
+        errors = [{"resource": "PullRequest", "code": "custom", "message": why}]
+        return {"message": "Validation Failed", "errors": errors}, 422
+
+    def create(self, given):
+        if self.is_taken(given["head"]):
+            return self._invalid(f"A pull request already exists for acme:{given['head']}.")
+        if len(given["body"]) > 65_536:
+            return self._invalid("body is too long (maximum is 65536 characters)")
+        pull = self.add(given["head"], given["title"], given["body"], draft="draft" in given)
+        return self.reply(pull), 201
+
+    def update(self, given, pull):
+        vars(pull).update(given)
+        return self.reply(pull), 200
+
+    def ask(self, given, pull):
+        if set(given["reviewers"]) - {"reviewer"}:
+            return {"message": "Reviews may only be requested from collaborators."}, 422
+        pull.reviewers = given["reviewers"] + [f"acme/{team}" for team in given["team_reviewers"]]
+        return self.reply(pull), 201
+
+    def label(self, given, pull):
+        pull.labels = sorted({*pull.labels, *given["labels"]})
+        return [{"name": name} for name in pull.labels], 200
+
+
+class GitLabStandIn(StandIn):
+    kind, project, git_user = "gitlab", "acme/platform/infra", "oauth2"
+    unauthorised = "401 Unauthorized"
+    protected = "GitLab: You are not allowed to push code to protected branches on this project."
+
+    def routes(self):
+        requests = f"/api/v4/projects/{quote(self.project, safe='')}/merge_requests"
+        optional = "title description labels add_labels reviewer_ids remove_source_branch"
+        return (
+            ("GET", requests, self.list, "state source_branch target_branch"),
+            ("POST", requests, self.create, f"source_branch target_branch {optional}"),
+            ("PUT", rf"{requests}/(\d+)", self.update, f"state_event {optional}"),
+            ("GET", rf"{requests}/(\d+)/notes", self.list_comments, "sort order_by"),
+            ("POST", rf"{requests}/(\d+)/notes", self.add_comment, "body"),
+            ("GET", "/api/v4/users", self.users, "username"),
+        )
+
+    def as_seen(self, pull):
+        title = pull.title.removeprefix("Draft: ")
+        return Seen(**{**vars(pull), "title": title, "draft": title != pull.title})
+
+    def reply(self, pull):
+        return {
+            "id": 1000 + pull.number,
+            "iid": pull.number,
+            "web_url": f"{self.url}/{self.project}/-/merge_requests/{pull.number}",
+            "state": "opened" if pull.state == "open" else pull.state,
+            "title": pull.title,
+            "description": pull.body or None,
+            "source_branch": pull.branch,
+            "target_branch": "main",
+            "sha": pull.commit or None,
+            "source_project_id": 1 + pull.from_fork,
+            "target_project_id": 1,
+        }
+
+    def list(self, given):
+        found = [self.reply(pull) for pull in reversed(self.all)]
+        for name in ("state", "source_branch", "target_branch"):
+            found = [each for each in found if given.get(name, "all") in (each[name], "all")]
+        return found, 200
+
+    def create(self, given):
+        if self.is_taken(given["source_branch"]):
+            return {"message": ["Another open merge request already exists for this source"]}, 409
+        pull = self.add(given["source_branch"], given["title"], given["description"])
+        return self.reply(pull), 201
+
+    def update(self, given, pull):
+        pull.title, pull.body = given.get("title", pull.title), given.get("description", pull.body)
+        pull.state = {"close": "closed", None: pull.state}[given.get("state_event")]
+        if "add_labels" in given:
+            pull.labels = sorted({*pull.labels, *given["add_labels"].split(",")})
+        if "reviewer_ids" in given:
+            pull.reviewers = [{7: "reviewer"}[user] for user in given["reviewer_ids"]]
+        return self.reply(pull), 200
+
+    def users(self, given):
+        return [{"id": 7, "username": "reviewer"}] * (given["username"] == "reviewer"), 200
