@@ -1,7 +1,7 @@
 """Markdown lists that stay readable, and within a size, however large the estate is."""
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile import takewhile
+from itertools import takewhile
 
 from msgspec import Struct
 
