@@ -36,7 +36,7 @@ class Repository:
     def ignores_directory(self, path: str) -> bool:
         """True for the topmost directories that are ignored and hold nothing that is tracked."""
         # A fresh checkout has only tracked directories, and so spares git a walk of its own.
-        return path not in self._tracked_directories and path in self._ignored_directories
+        return path not in self._tracked_directories and path in self.ignored_directories
 
     @cached_property
     def _tracked_directories(self) -> set[str]:
@@ -47,7 +47,7 @@ class Repository:
         return found
 
     @cached_property
-    def _ignored_directories(self) -> frozenset[str]:
+    def ignored_directories(self) -> frozenset[str]:
         listed = self._fields(["ls-files", "-z", "-oi", "--exclude-standard", "--directory"])
         candidates = [path[:-1] for path in listed if path.endswith("/")]
         # git also lists a directory that merely holds nothing but ignored files.
