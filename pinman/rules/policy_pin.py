@@ -70,7 +70,8 @@ def _provider(context: Context, root: Resolved, provider: Provider, pin: Pin) ->
         root.as_roots,
         provider.place,
         f"{provider.address.name} {how}, and the policy pins {pin.version}",
-        *_mend(against, Fix.NEUTRAL if stays else Fix.MOVES),
+        # `fix` moves a local module's constraint along with the root's.
+        *_mend([n for n in against if n.place.package], Fix.NEUTRAL if stays else Fix.MOVES),
         (_policy_note(context, pin.line), *against),
     )
 

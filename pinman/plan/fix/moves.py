@@ -41,13 +41,17 @@ def blocks(pins: Iterable[Declaration], version: Version) -> str | None:
     """What shuts `version` out, and cannot be edited to let it in."""
     for pin in pins:
         if pin.place.package and not pin.constraint.admits(version):
-            return f"the remote module {pin.place.package} asks for {pin.constraint}"
-        if excludes(pin.constraint, version):
+            return _asks(pin)
+        if _excludes(pin.constraint, version):
             return f"{pin.place} excludes it"
     return None
 
 
-def excludes(constraint: Constraint, version: Version) -> bool:
+def _asks(pin: Declaration) -> str:
+    return f"the remote module {pin.place.package} asks for {pin.constraint}"
+
+
+def _excludes(constraint: Constraint, version: Version) -> bool:
     return any(term.operator == "!=" and term.version == version for term in constraint.terms)
 
 
@@ -118,7 +122,9 @@ def _provider_texts(
         elif (
             not target and move.pin and pool(Grammar.PROVIDER, (move.pin, pin.constraint)).is_empty
         ):
-            raise _Refused(f"{pin.place} asks for {pin.constraint}")
+            if pin.place.package:
+                raise _Refused(_asks(pin))
+            texts[pin] = move.pin.text
     locked = provider.entry.version if provider.entry else None
     if draft.keeps_lock(root):
         obstacle = draft.lessons.unlockable.get(root.path)
@@ -170,7 +176,7 @@ def _may_go_back(draft: Draft, move: Move, old: Constraint) -> bool:
     if request.allow_downgrade:
         draft.downgrades.add((task.owner, task.subject))
         return True
-    known = move.current and move.target
+    known = move.current or (move.pin and (move.pin.releases & old.releases).is_empty)
     how = f"{'is' if known else 'may be'} a downgrade, and state may not go back"
     why = (
         f"going from {move.current or old.text or 'the newest'} to {move.target or move.pin} {how}"

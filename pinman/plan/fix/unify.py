@@ -7,7 +7,7 @@ from pinman.edit.constraints import bounded
 from pinman.model.address import without_default_host
 from pinman.model.config import Declaration
 from pinman.model.estate import Provider, Resolved
-from pinman.model.finding import Finding, Fix
+from pinman.model.finding import Finding, Level
 from pinman.model.source import GitSource
 from pinman.plan.fix.decisions import command, stated_in_orphans
 from pinman.plan.fix.draft import Draft
@@ -18,6 +18,8 @@ from pinman.plan.fix.outcome import Choice, Left, Reason
 from pinman.plan.fix.tasks import Task
 from pinman.plan.fix.upgrade import call_version, movable_calls
 from pinman.versions import Constraint, Grammar, Major, Version, major_label, parse_constraint, pool
+
+_SPLIT = "major-split"
 
 
 def unify_modules(draft: Draft) -> None:
@@ -37,26 +39,33 @@ def unify_modules(draft: Draft) -> None:
 
 
 def unify_providers(draft: Draft) -> None:
-    # A root that says what the policy does may still be locked outside that.
-    found = draft.open_providers("policy-pin", "stale-lock")
-    usages = {
-        (root.path, provider.address): (root, provider)
-        for root, provider, finding in found
-        if finding.rule == "policy-pin"
-        or (finding.fix is Fix.MOVES and _follows(draft, root, provider))
-    }
-    for root, provider in usages.values():
+    pinned = {(r.path, p.address): (r, p) for r, p, _ in draft.open_providers("policy-pin")}
+    # A move may have been begun, by hand or by a run that was killed.
+    for root, provider, _ in draft.open_providers("stale-lock", "constraint-conflict"):
+        pin = draft.now.context.pin(provider.address, root)
+        if provider.choice.failure and pin and _own(provider).same_versions(pin.version):
+            pinned[root.path, provider.address] = root, provider
+        elif provider.choice.failure and not pin and draft.may_move(provider.address.name):
+            _finish_split(draft, root, provider)
+    for root, provider in pinned.values():
         name, pin = provider.address.name, draft.now.context.pin(provider.address, root)
         if pin and draft.may_move(name):
             task = Task(root.path, name, draft.policy_line("policy-pin", pin.line), neutral=False)
             _pin(draft, root, provider, task, pin.version)
-    for finding in draft.base.findings("major-split"):
+    for finding in draft.base.findings(_SPLIT):
         _end_split(draft, finding)
 
 
-def _follows(draft: Draft, root: Resolved, provider: Provider) -> bool:
-    pin = draft.now.context.pin(provider.address, root)
-    return bool(pin and _own(provider).same_versions(pin.version))
+def _finish_split(draft: Draft, root: Resolved, provider: Provider) -> None:
+    """For a root that cannot `init`, and says in one place at least what the others say."""
+    name = provider.address.name
+    major, leaders = _leaders(_usages(draft, name))
+    said = (each.declaration for each in provider.declared)
+    begun = any(pin.constraint.major == major and not pin.place.package for pin in said)
+    if major and begun and draft.policy.level(_SPLIT) is not Level.ALLOW:
+        own, task = _own(provider), Task(root.path, name, Reason(_SPLIT), neutral=False)
+        pin = own if own.major == major else _leading_pin(leaders, major)
+        _pin(draft, root, provider, task, pin, leaders)
 
 
 def _own(provider: Provider) -> Constraint:
@@ -70,8 +79,10 @@ def _pin(
     provider: Provider,
     task: Task,
     pin: Constraint,
-    preferred: Version | None = None,
+    leaders: Sequence[Provider] = (),
 ) -> None:
+    """A root that has to move goes where its `leaders` are, if a lock can hold it there."""
+    preferred = max((p.expected for p in leaders if p.expected), default=None)
     offer, before = draft.offer(provider.address), draft.before(root, provider) or provider
     current = before.entry.version if before.entry else before.expected
     own = own_declarations(provider)
@@ -123,21 +134,33 @@ def _newest(
     return found
 
 
-def _end_split(draft: Draft, finding: Finding) -> None:
-    name, context = without_default_host(finding.subject), draft.base.context
-    usages = [
+def _usages(draft: Draft, name: str) -> list[tuple[Resolved, Provider]]:
+    """Where the provider's major is known, and no pin has a say in it."""
+    context = draft.base.context
+    return [
         (root, provider)
-        for root in (draft.base.at[path] for path in finding.roots)
+        for root in context.estate.roots
         for provider in root.needed
         if provider.address.name == name
         and provider.major is not None
         and not context.pin(provider.address, root)
     ]
+
+
+def _leaders(usages: list[tuple[Resolved, Provider]]) -> tuple[Major | None, list[Provider]]:
+    """The highest major that is pinned on purpose, and where it is."""
+    meant = [provider for _, provider in usages if _is_on_purpose(provider)]
+    major = max((provider.major for provider in meant if provider.major), default=None)
+    return major, [provider for provider in meant if provider.major == major]
+
+
+def _end_split(draft: Draft, finding: Finding) -> None:
+    name, involved = without_default_host(finding.subject), set(finding.roots)
+    usages = [(root, provider) for root, provider in _usages(draft, name) if root.path in involved]
     asked = draft.request.selection.has(finding.subject) and draft.may_move(name)
     if not asked or len({provider.major for _, provider in usages}) < 2:
         return
-    major = max((p.major for _, p in usages if p.major and _is_on_purpose(p)), default=None)
-    leaders = [p for _, p in usages if p.major == major and _is_on_purpose(p)]
+    major, leaders = _leaders(usages)
     movers = [(r.path, p) for r, p in usages if p.major != major and draft.is_asked(r.path)]
     pin = _leading_pin(leaders, major) if major else None
     if why := _undecided(draft, name, major, pin):
@@ -146,7 +169,6 @@ def _end_split(draft: Draft, finding: Finding) -> None:
             name, f"which major is a decision: {why}", tuple(p for p, _ in movers), (choice,)
         )
         draft.left += [left] if movers else []
-    preferred = max((p.expected for p in leaders if p.expected), default=None)
     for path, old in movers:
         root = draft.now.at[path]
         for provider in (p for p in root.needed if p.address == old.address):

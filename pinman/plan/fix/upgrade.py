@@ -13,6 +13,7 @@ from pinman.plan.fix.offers import Offer, Subject, within
 from pinman.plan.fix.outcome import Reason
 from pinman.plan.fix.tasks import Task
 from pinman.policy import Step
+from pinman.resolve.remote import ref_version
 from pinman.versions import Version, parse_version
 
 _Blocks = Callable[[Version], str | None]
@@ -45,7 +46,7 @@ def movable_calls(root: Resolved) -> Iterator[tuple[Call, RegistrySource | GitSo
 
 
 def call_version(call: Call) -> Version | None:
-    return parse_version((call.choice.selected or "").rpartition("/")[2])
+    return ref_version(call.choice.selected or "")
 
 
 def _is_asked(draft: Draft, subject: Subject) -> bool:
@@ -66,13 +67,21 @@ def _provider(draft: Draft, root: Resolved, provider: Provider) -> None:
     current = entry.version if entry else before.expected
     if not current and root.whole:  # `init` fails on the release that it picks
         current = before.constraint.newest(offer.releases)
-    # Whoever has edited a constraint away from the lock has said where it is to go.
-    astray = entry and not before.constraint.admits(entry.version)
-    if not draft.request.to and (astray or not current):
+    # Whoever has lowered a constraint below the lock does not want it raised again.
+    ceiling = before.constraint.releases.high if not before.constraint.is_empty else None
+    lowered = entry and ceiling and entry.version.numbers >= ceiling
+    if not draft.request.to and (lowered or not current):
         draft.left.append(unknown_version(task, root, before))
         return
     pins = [each.declaration for each in provider.declared]
-    if target := _target(draft, root, task, offer, current, lambda v: blocks(pins, v)):
+
+    def shut(version: Version) -> str | None:
+        forward = current and current < version and not draft.request.to
+        raised = (p for p in pins if forward and version.numbers < p.constraint.releases.low)
+        floors = (f"{pin.place} asks for {pin.constraint}" for pin in raised)
+        return blocks(pins, version) or next(floors, None)
+
+    if target := _target(draft, root, task, offer, current, shut):
         move_provider(draft, root, provider, Move(task, offer, current, target))
 
 
@@ -108,6 +117,8 @@ def _target(
     step = _step(draft, task, offer)
 
     def near(version: Version) -> bool:
+        if draft.request.ceilings.get(task.subject, version) < version:
+            return False
         return within(step, current, version) and (not pin or pin.version.admits(version))
 
     found, passed = offer.best(current, lambda v: current < v and near(v), shut)

@@ -1,0 +1,72 @@
+"""git stops ignoring locks, and goes on ignoring everything else."""
+
+import pytest
+
+from tests.support.files import commit, git, write
+from tests.support.fixing import LOCK, fix
+from tests.support.hcl import BACKEND, requires
+
+ROOTS = {f"{name}/main.tf": BACKEND + requires(aws="~> 5.0") for name in ("a", "b[1]")}
+CLUTTER = {"a/.terraform/x": "", "a/other.lock.hcl": "", "a/x.tfstate": ""}
+
+
+def ignored(top):
+    return set(git(top, "ls-files", "-oi", "--exclude-standard").splitlines())
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (f"*.tfstate\r\n**/{LOCK}\r\n.terraform/", "*.tfstate\r\n.terraform/"),
+        (f"\ufeff{LOCK}\n# kept\n", "\ufeff# kept\n"),
+        (f"{LOCK}\n{LOCK}  \n/a/{LOCK}\n", ""),
+        (".terraform*\n*.tfstate\n", f".terraform*\n!{LOCK}\n*.tfstate\n"),
+        ("x\r\n*.lock.hcl", f"x\r\n*.lock.hcl\r\n!{LOCK}"),
+        (f".terraform*\n{LOCK}\n", f".terraform*\n!{LOCK}\n"),
+    ],
+)
+def test_an_exact_line_goes_and_a_broad_one_is_negated(estate, before, after):
+    top = estate({**ROOTS, ".gitignore": before})
+    commit(top)
+    others = ignored(write(top, CLUTTER))
+    done = fix(top)
+    assert (top / ".gitignore").read_bytes() == after.encode()
+    assert (ignored(top), done.left, done.document["remaining"]) == (others, [], [])
+    assert (top / "a" / LOCK).exists()
+
+
+def test_a_line_that_another_hides_is_found(estate):
+    top = estate({"a/main.tf": ROOTS["a/main.tf"], ".gitignore": LOCK, "a/.gitignore": LOCK})
+    assert fix(top).files == [".gitignore", "a/.gitignore", f"a/{LOCK}"]
+
+
+@pytest.mark.parametrize("where", ["global", "exclude"])
+def test_a_cause_outside_the_repository_is_overruled_from_its_top(estate, home, where):
+    top = estate({**ROOTS, "a/.gitignore": LOCK})
+    commit(top)
+    cause = home / ".config/git/ignore" if where == "global" else top / ".git/info/exclude"
+    write(cause.parent, {cause.name: f"{LOCK}\n"})
+    fix(top / "a")
+    assert ((top / ".gitignore").read_text(), cause.read_text()) == (f"!{LOCK}\n", f"{LOCK}\n")
+    assert ignored(top) == set()
+
+
+def test_an_excused_root_goes_on_ignoring_its_lock(estate):
+    policy = '[[ignore]]\nrule = "ignored-lock"\nroots = ["a"]\nreason = "a sandbox"\n'
+    top = estate({**ROOTS, ".gitignore": f"{LOCK}\n"}, policy=policy)
+    commit(top)
+    assert fix(top).files == [".gitignore", f"b[1]/{LOCK}"]
+    assert ignored(write(top, {f"a/{LOCK}": ""})) == {f"a/{LOCK}"}
+
+
+def test_a_team_that_ignores_locks_on_purpose_gets_none(estate):
+    top = estate({**ROOTS, ".gitignore": LOCK}, policy='[rules]\nignored-lock = "allow"\n')
+    assert fix(top).files == []
+
+
+def test_an_ignored_directory_is_not_opened(estate):
+    top = estate(ROOTS)
+    commit(top)
+    done = fix(write(top, {".gitignore": "a/\n"}), "--no-lock")
+    assert done.files == []
+    assert "no line can undo a/" in done.reasons
