@@ -39,7 +39,7 @@ def comments(document: Document) -> Iterator[Comment]:
 
 
 def _items(block: Block) -> Iterator[tuple[int, int]]:
-    for start, _, end in block.spans.values():
+    for start, _, end in map(block.span, block.found):
         yield start, end - 1
     for inner in block.blocks:
         yield inner.start, inner.end - 1

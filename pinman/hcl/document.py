@@ -1,5 +1,7 @@
 """What a parse gives: blocks, where their arguments stand, and what was wrong."""
 
+import re
+
 from msgspec import Struct
 
 MAX_DEPTH = 128
@@ -36,15 +38,22 @@ class Source:
 
 
 class Block(Struct, gc=False):
-    """A block from its type to its closing brace, or a whole file, which has no type."""
+    """A block from its type to its closing brace, or a whole file, which has no type.
+
+    `found` has each argument's span, or the match that holds it: few are ever asked for.
+    """
 
     source: Source
     type: str
     labels: tuple[str, ...]
     start: int
     end: int
-    spans: dict[str, Span]
+    found: dict[str, Span | re.Match[str]]
     blocks: list["Block"]
+
+    def span(self, name: str) -> Span:
+        found = self.found[name]
+        return found if isinstance(found, tuple) else (found.start("name"), *found.span("value"))
 
     @property
     def line(self) -> int:

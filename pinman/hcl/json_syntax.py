@@ -81,10 +81,10 @@ def _fill(
     for name, span in _members(block.source.text, start, problems):
         if name in shapes:
             _add(block, name, (), span, shapes[name], problems)
-        elif name in block.spans:
+        elif name in block.found:
             problems.append(BadSyntax(span[0], f'"{name}" is already set'))
         elif name != "//":
-            block.spans[name] = span
+            block.found[name] = span
 
 
 def _add(

@@ -45,20 +45,20 @@ class _Parser(ExpressionParser):
     def _simple_items(self) -> int:
         """Take items for as long as one match each will do. This loop is most of the scan."""
         source, stack = self.source, self.open
-        block = stack[-1]
+        found = stack[-1].found
         for item in ITEM.finditer(self.text, self.offset):
             kind = item.lastindex
-            if kind == _VALUE and (name := item[_NAME]) not in block.spans:
-                block.spans[name] = (item.start(_NAME), item.start(_VALUE), item.end(_VALUE))
+            if kind == _VALUE and (name := item[_NAME]) not in found:
+                found[name] = item
             elif kind == _OPEN and len(stack) <= MAX_DEPTH:
                 name, first, second = item.group("name", "first", "second")
                 labels = () if first is None else (first,) if second is None else (first, second)
-                child = Block(source, name, labels, item.start(_NAME), item.end(), {}, [])
-                block.blocks.append(child)
-                stack.append(block := child)
+                child = Block(source, name, labels, item.start(_NAME), item.end(), found := {}, [])
+                stack[-1].blocks.append(child)
+                stack.append(child)
             elif kind == _CLOSE and len(stack) > 1:
                 stack.pop().end = item.end(_CLOSE)
-                block = stack[-1]
+                found = stack[-1].found
             else:
                 self.offset = item.start()
                 break
@@ -81,10 +81,10 @@ class _Parser(ExpressionParser):
 
     def _argument(self, block: Block, name: str, start: int) -> None:
         value = self.expression(False)
-        if name in block.spans:
-            first = self.source.line(block.spans[name][0])
+        if name in block.found:
+            first = self.source.line(block.span(name)[0])
             raise BadSyntax(start, f'"{name}" is already set on line {first}')
-        block.spans[name] = (start, value.start, value.end)
+        block.found[name] = (start, value.start, value.end)
 
     def _block(self, kind: str, start: int) -> None:
         labels: list[str] = []

@@ -73,12 +73,11 @@ class Expression(Struct, frozen=True, gc=False):
 
 
 def argument(block: Block, name: str) -> Expression | None:
-    span = block.spans.get(name)
-    return Expression(block.source, span[1], span[2]) if span else None
+    return Expression(block.source, *block.span(name)[1:]) if name in block.found else None
 
 
 def arguments(block: Block) -> dict[str, Expression]:
-    return {name: Expression(block.source, *span[1:]) for name, span in block.spans.items()}
+    return {name: Expression(block.source, *block.span(name)[1:]) for name in block.found}
 
 
 def _expand(value: Any, scope: Scope) -> Any:

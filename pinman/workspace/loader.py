@@ -13,6 +13,9 @@ from pinman.workspace.merge import ModuleBuilder
 
 _LEADS_NOWHERE = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ELOOP)
 
+_Content = tuple[bytes, bool, bool]  # a file's bytes, and whether it is JSON and a test
+Parsed = tuple[_Content, Facts]
+
 
 def unreadable(error: OSError) -> Unknown:
     cause = Cause.UNSUPPORTED if isinstance(error, InSubmodule) else Cause.FAILED
@@ -21,7 +24,7 @@ def unreadable(error: OSError) -> Unknown:
 
 class Loader:
     def __init__(self) -> None:
-        self._facts: dict[tuple[bytes, bool, bool], Facts] = {}
+        self.parsed: dict[_Content, Facts] = {}
         self._modules: dict[tuple[Files, str, Engine, bool], Module] = {}
         self._distinct: dict[bytes, bytes] = {}
         self.contents: dict[tuple[str, str], bytes] = {}
@@ -30,7 +33,7 @@ class Loader:
     def fork(self) -> "Loader":
         """One for other versions of the files, which parses nothing that this one has."""
         other = Loader()
-        other._facts, other._distinct = self._facts, self._distinct
+        other.parsed, other._distinct = self.parsed, self._distinct
         other.contents = self.contents.copy()
         return other
 
@@ -67,10 +70,10 @@ class Loader:
     def facts(self, name: str, data: bytes) -> Facts:
         is_test = not name.endswith(names.CONFIG_SUFFIXES)
         key = (data, name.endswith(".json"), is_test)
-        if key not in self._facts:
+        if key not in self.parsed:
             extract = reader.read_test if is_test else reader.read_config
-            self._facts[key] = extract(reader.parse_file(name, data))
-        return self._facts[key]
+            self.parsed[key] = extract(reader.parse_file(name, data))
+        return self.parsed[key]
 
 
 def config_files(files: Files, path: str, engine: Engine) -> list[tuple[str, str]]:

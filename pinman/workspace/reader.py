@@ -42,7 +42,7 @@ def read_config(document: hcl.Document) -> Facts:
         kind = block.type
         facts.traits.add(kind)
         if kind == "variable":
-            if "default" not in block.spans:
+            if "default" not in block.found:
                 facts.traits.add(Trait.REQUIRED_INPUT)
         elif kind in _RESOURCE_TYPES:
             _resource(block, facts)
@@ -107,7 +107,7 @@ def _provider(block: hcl.Block, facts: Facts) -> None:
         name = alias.first_name or "" if alias else ""
         facts.providers.append(ProviderBlock(block.labels[0], name, line, version))
         # An alias and nothing else is how old modules asked their caller for a provider.
-        if block.blocks or block.spans.keys() != {"alias"}:
+        if block.blocks or block.found.keys() != {"alias"}:
             facts.traits.add(Trait.CONFIGURES_PROVIDER)
 
 

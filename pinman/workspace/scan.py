@@ -13,6 +13,7 @@ from pinman.model.engine import Engine
 from pinman.model.pins import CiList
 from pinman.model.progress import Progress
 from pinman.policy import Policy
+from pinman.workspace.ahead import sharing_the_work
 from pinman.workspace.callers import Callers
 from pinman.workspace.engines import Engines
 from pinman.workspace.files import Disk, join
@@ -72,10 +73,12 @@ class _Scan:
     def run(self, progress: Progress) -> Workspace:
         paths = [path for path in self.found.directories if self._is_run(path)]
         engines = {path: self.told or self.engines.detect(path) for path in paths}
-        modules = [
-            self._load(path, engines[path][0], as_root=True)
-            for path in progress(paths, "Reading directories", len(paths))
-        ]
+
+        def load(path: str) -> Module:
+            return self._load(path, engines[path][0], as_root=True)
+
+        ahead = sharing_the_work(paths, self.loader, load)
+        modules = list(map(load, progress(ahead, "Reading directories", len(paths))))
         callers = Callers(self.disk)
         callers.add(modules)
         for path, unit in self.unit_at.items():
