@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import textwrap
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -34,13 +35,13 @@ class Diagnostic(Struct, frozen=True):
     place: str = ""
 
     @property
-    def identity(self) -> tuple[bool, str, str, str]:
+    def identity(self) -> tuple[bool, str, str]:
         """An edit shifts lines, moves blocks between files and changes the versions named."""
-        return self.is_error, self.summary, self.block, re.sub(r"\d+", "", self.detail)
+        return self.is_error, self.block, re.sub(r"\d+", "", f"{self.summary} {self.detail}")
 
     def __str__(self) -> str:
-        detail = self.detail if len(self.detail) <= 300 else f"{self.detail[:300]}…"
-        return ": ".join(filter(None, (self.place, self.summary, detail)))
+        text = ": ".join(filter(None, (self.place, self.summary, self.detail)))
+        return textwrap.shorten(text, 400, placeholder=" …")
 
 
 class Run(Struct, frozen=True):

@@ -47,6 +47,9 @@ class Hosted:
         found = (f"{r.method} {r.path}" for r in self.log if r.method != "GET")
         return [each for each in found if not each.endswith("git-upload-pack")]
 
+    def settle(self):
+        """Wait until the forge has taken in the first push."""
+
     def open_pulls(self):
         return {pull.branch: pull for pull in self.pulls() if pull.state == "open"}
 

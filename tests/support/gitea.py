@@ -134,6 +134,9 @@ class RealGitea(Hosted, Server):
             kept = {k: v for k, v in reply.getheaders() if k != "Transfer-Encoding"}
             return reply.status, kept, reply.read()
 
+    def settle(self):
+        eventually(lambda: not self.api("GET", "").json()["empty"])
+
     def pulls(self):
         found = []
         while (reply := self.api("GET", f"/pulls/{len(found) + 1}")).is_success:

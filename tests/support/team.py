@@ -39,6 +39,7 @@ class Team:
         locked_estate(self.desk, self.registry, files, policy)
         git(self.desk, "remote", "add", "origin", self.forge.own_url)
         git(self.desk, "push", "-q", "origin", "main")
+        self.forge.settle()
         git(self.desk.parent, "clone", "-q", "--depth=1", self.desk.as_uri(), "job")
         git(self.job, "checkout", "-q", "--detach")
         stale_login = self.forge.remote.replace("://", "://job:expired-secret@")
