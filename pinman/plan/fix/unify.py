@@ -179,7 +179,7 @@ def _end_split(draft: Draft, finding: Finding) -> None:
                     provider,
                     Task(path, name, Reason(finding.rule), False),
                     pin,
-                    preferred,
+                    leaders,
                 )
             # A ceiling on a root that has only drifted would pass for a purpose the next time.
             stuck = (path, provider.address) not in draft.targets
