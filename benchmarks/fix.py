@@ -32,7 +32,7 @@ def unformatted(estate):
     """The files that `fmt -check` lists. One that is not valid ends the benchmark."""
     command = [program("terraform"), "fmt", "-check", "-recursive", "-no-color"]
     done = subprocess.run(command, cwd=estate, capture_output=True, text=True)
-    if done.stderr:
+    if done.returncode not in (0, 3):
         sys.exit(done.stderr)
     return set(done.stdout.splitlines())
 

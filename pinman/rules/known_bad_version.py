@@ -27,15 +27,15 @@ def check(context: Context) -> Iterator[Finding]:
     for tree in context.estate.trees:
         for subject, key, name, version, place in _uses(context, tree):
             if found := advisories_for(context.policy, subject, version):
-                is_engine = isinstance(subject, Engine)
+                by_hand = isinstance(subject, Engine) or not tree.is_root
                 yield Finding(
                     RULE,
                     key,
                     tree.as_roots,
                     place,
                     f"{name} {version} is known to be bad: {_why(found[0])}",
-                    "pin another release" if is_engine else _UPGRADE,
-                    Fix.MANUAL if is_engine else Fix.MOVES,
+                    "pin another release" if by_hand else _UPGRADE,
+                    Fix.MANUAL if by_hand else Fix.MOVES,
                     tuple(
                         Note(Place(context.policy_file, each.line), each.reason)
                         for each in found

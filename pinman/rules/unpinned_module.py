@@ -21,6 +21,8 @@ def check(context: Context) -> Iterator[Finding]:
             ):
                 how = f"has no ceiling: {call.constraint}" if call.constraint else "has no version"
                 advice, fix = "pinman fix", Fix.NEUTRAL
+                if call.block.computed or not call.block.label.startswith("module."):
+                    advice, fix = "give its version a ceiling", Fix.MANUAL
             else:
                 continue
             yield Finding(

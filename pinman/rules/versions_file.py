@@ -20,13 +20,13 @@ def check(context: Context) -> Iterator[Finding]:
             if place.directory == root.path and not place.file.endswith(".hcl"):
                 first.setdefault(posixpath.basename(place.file), place)
         for name, place in first.items():
-            if _stem(name) != _stem(wanted) and not is_override(name):
+            if stem(name) != stem(wanted) and not is_override(name):
                 message = f"version settings stand in {name}, and belong in {wanted}"
-                yield Finding(
-                    RULE, root.path, root.as_roots, place, message, "pinman fix", Fix.NEUTRAL
-                )
+                same_syntax = name.rpartition(".")[2] == wanted.rpartition(".")[2] != "json"
+                mend = ("pinman fix", Fix.NEUTRAL) if same_syntax else ("move them", Fix.MANUAL)
+                yield Finding(RULE, root.path, root.as_roots, place, message, *mend)
 
 
-def _stem(name: str) -> str:
+def stem(name: str) -> str:
     """`versions.tofu` and `versions.tf.json` are the versions file as well."""
-    return name.removesuffix(".json").rpartition(".")[0]
+    return posixpath.basename(name).removesuffix(".json").rpartition(".")[0]

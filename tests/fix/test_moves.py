@@ -287,3 +287,26 @@ def test_with_a_pin_and_no_lock_no_registry_is_needed(estate, registry):
     assert done.change("a", "aws")["major"]
     assert "what ~> 5.1 selects is not known" in done.document["unchecked"][0]["reason"]
     assert "is a downgrade" in done.reasons
+
+
+def test_a_registry_that_lists_a_v_has_the_same_releases(estate, registry):
+    registry.spec["modules"]["acme/v/aws"] = {v: {"main.tf": ""} for v in ("v1.61.0", "v1.62.0")}
+    top = estate({"main.tf": BACKEND + call("acme/v/aws", "1.61.0")})
+    fix(top, "--upgrade", "minor")
+    assert (constraints(top / "main.tf"), fix(top, "--upgrade", "minor").files) == (["1.62.0"], [])
+
+
+def test_a_pin_that_only_a_pre_release_would_meet_is_not_applied(estate):
+    done = fix(estate(root("~> 6.0"), policy=pinned("~> 7"), locked=["6.2.0"]), "--unify")
+    assert done.files == []
+    assert "no release meets that" in done.reasons
+
+
+@pytest.mark.parametrize("only", [[], ["--root", "a"]])
+def test_a_shared_lock_moves_for_all_its_roots_or_for_none(estate, only):
+    top = estate(root("~> 5.0", "a"), locked=["5.1.0"])
+    (write(top, root("~> 5.0", "b")) / "b" / LOCK).symlink_to(f"../a/{LOCK}")
+    done = fix(top, "--upgrade", "minor", *only)
+    assert (top / "b" / LOCK).is_symlink()
+    assert locked(top / "b") == {"aws": "5.1.0" if only else "5.9.0"}
+    assert ("no one text is right for both" in done.reasons) is bool(only)

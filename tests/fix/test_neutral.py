@@ -199,3 +199,8 @@ def test_wrong_usage_writes_nothing(estate, flags):
     top = estate({"main.tf": ROOT + requires(aws="", time="")})
     before = contents(top)
     assert (pinman("fix", top, *flags).exit_code, contents(top)) == (2, before)
+
+
+def test_a_root_that_bounds_what_only_its_modules_use_needs_a_lock_and_no_engine(estate):
+    future = BACKEND.replace("1.8.0", "99.0.0") + requires(aws="~> 5.0") + call("./m")
+    assert fix(estate({"main.tf": future, "m/main.tf": USES_AWS})).files == [LOCK]

@@ -67,7 +67,7 @@ def _bound_module(draft: Draft, tree: Resolved, call: Call, rule: str) -> None:
     if unknown := None if version else call.choice.unknown:
         why = f"the version that it selects is not known: {unknown.reason}"
         draft.left.append(task.left(why, unknown.cause))
-    elif version and call.block.label.startswith("module."):
+    elif version:
         text, by_policy = _bounded(call.constraint, version, pin)
         if pin and by_policy:
             task = Task(task.owner, task.subject, draft.policy_line(rule, pin.line))

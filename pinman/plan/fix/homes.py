@@ -11,6 +11,7 @@ from pinman.model.finding import Place
 from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.sources import encode
 from pinman.plan.fix.tasks import FileEdit
+from pinman.rules.versions_file import stem
 from pinman.workspace import names
 from pinman.workspace.files import join
 
@@ -71,10 +72,6 @@ def settings_home(draft: Draft, module: Module) -> Place:
 
 def ordinary_files(module: Module) -> list[str]:
     return [f for f in module.files if f.endswith(names.CONFIG_SUFFIXES) and not _is_override(f)]
-
-
-def stem(file: str) -> str:
-    return posixpath.basename(file).removesuffix(".json").rpartition(".")[0]
 
 
 def _is_override(file: str) -> bool:

@@ -18,6 +18,7 @@ from pinman.plan.fix.locking import cause_of
 from pinman.plan.fix.offers import Offer
 from pinman.plan.fix.outcome import Choice
 from pinman.plan.fix.tasks import FileEdit, Task
+from pinman.policy import Step
 from pinman.versions import Constraint, Grammar, Version, parse_constraint, pool
 
 
@@ -185,7 +186,10 @@ def _may_go_back(draft: Draft, move: Move, old: Constraint) -> bool:
     flags = "--unify" if request.unify else f"--provider {task.subject} {flags}"
     choice = Choice("go back", command(draft, f"fix {flags} --allow-downgrade"))
     if request.upgrade:  # the root's other upgrades do not depend on this one
-        draft.left.append(task.left(why, None, choice))
+        onward = command(draft, f"fix --provider {task.subject} --upgrade minor")
+        is_near = request.upgrade is Step.PATCH
+        choices = [choice, Choice("look further ahead", onward)] if is_near else [choice]
+        draft.left.append(task.left(why, None, *choices))
     else:
         draft.skip(task.left(f"skipped: {why}", None, choice))
     return False

@@ -8,6 +8,7 @@ from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.engine_range import shut_out
 from pinman.plan.fix.outcome import ENGINE
 from pinman.plan.fix.tasks import Task
+from pinman.plan.locks import Obstacle, Why
 from pinman.versions import Version
 
 _Fault = tuple[set[str], str]
@@ -43,7 +44,8 @@ def prove(draft: Draft, *, locks_written: bool) -> None:
             subjects, what = fault
             blamed = [task for task in tasks if task.subject in subjects]
             blamed = blamed or [task for task in tasks if _reshapes(draft, task)] or tasks
-            assert blamed, f"{path} {what}, and no edit reaches it"
+            for other in () if blamed else draft.base.reach(after.directory.lock.file):
+                draft.lessons.unlockable[other] = Obstacle(Why.STALE, f"{path} {what}")
             moves = [task for task in blamed if not task.neutral]
             for task in moves or blamed:
                 who = "it" if task.owner == path else f"{path}, which shares the file,"

@@ -7,10 +7,11 @@ from pinman.edit.lines import BOM
 from pinman.edit.relocate import SETTINGS, relocate
 from pinman.model.estate import Resolved
 from pinman.plan.fix.draft import Draft
-from pinman.plan.fix.homes import ordinary_files, stem
+from pinman.plan.fix.homes import ordinary_files
 from pinman.plan.fix.outcome import Reason
 from pinman.plan.fix.sources import encode, suffix
 from pinman.plan.fix.tasks import Task
+from pinman.rules.versions_file import stem
 from pinman.workspace.files import join, parent
 
 _RULE = "versions-file"
