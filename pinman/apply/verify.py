@@ -133,7 +133,9 @@ def _new(before: Run, after: Run) -> list[Diagnostic]:
 def _surprises(root: Resolved, run: Run) -> Iterator[str]:
     predicted = {str(p.address): str(p.selected) for p in root.needed if p.selected}
     for call in root.calls:
-        if isinstance(call.source, RegistrySource) and call.choice.selected:
+        # The engine has names of its own for the modules of test files.
+        is_listed = isinstance(call.source, RegistrySource) and call.label.startswith("module.")
+        if is_listed and call.choice.selected:
             predicted[call.label] = call.choice.selected
     for subject, version in predicted.items():
         found = (run.selected or {}).get(subject, "")

@@ -58,9 +58,11 @@ def _steps(whole: Checked, plan: Planner) -> Iterator[tuple[list[FileChange], st
     Planned from the last commit instead, `--unify` would take a neutral pin for an intention.
     """
     moving = whole.plan.moving
+    # What is left as a decision holds its roots still, from the first commit on.
+    undecided = frozenset(left.subject for left in whole.plan.left).difference(moving)
     written: dict[str, FileChange] = {}
     for count in range(len(moving) + 1):
-        so_far = replace(whole.request, subjects=frozenset(moving[:count]))
+        so_far = replace(whole.request, subjects=undecided.union(moving[:count]))
         found = whole.plan if count == len(moving) else plan(so_far)
         if changes := _since(written, found):
             yield changes, commit_message(found, moving[count - 1 : count] if count else ())

@@ -53,12 +53,10 @@ class Proposals:
     def split(self, request: Request) -> Iterator[Proposal]:
         whole = self._plan(request)
         self.left += whole.left
-        # A root that is to go back must not first be pinned, as if on purpose, where it drifted to.
-        back = (root.path for root in whole.roots if any(c.downgrade for c in root.changes))
-        without = dict.fromkeys(back, "its downgrade comes first")
-        neutral = replace(request.neutral_alone(), without=without)
+        neutral = replace(request.neutral_alone(), without=_drifted(whole) if request.unify else {})
         scope = [str(pattern) for pattern in request.selection.providers]
         branch, job = self._names(request, "pins-and-locks", "", scope)
+        self.jobs.add(job)
         yield Proposal(branch, job, self._check(neutral))
         if request.upgrade is Step.MAJOR:  # so that a major that must wait holds nothing else up
             minor = replace(request, upgrade=Step.MINOR)
@@ -69,7 +67,7 @@ class Proposals:
             yield from self._waves(each, whole)
 
     def _lesser(self, request: Request, whole: Plan) -> Iterator[_Series]:
-        self._names(request, "", _mode(request))
+        self._cover(request)
         # Asked for one provider, a group's pull request would lose its other members.
         groups = {} if request.selection.providers else self._settings.groups
         members: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -81,7 +79,7 @@ class Proposals:
             yield from self._series(request, whole, subjects, name, group, major=False)
 
     def _majors(self, request: Request, whole: Plan) -> Iterator[_Series]:
-        self._names(request, "", _mode(request))
+        self._cover(request)
         for subject in whole.moving:
             yield from self._series(request, whole, [subject], f"{subject}-major", "", major=True)
 
@@ -146,20 +144,30 @@ class Proposals:
         found = (number for number, globs in enumerate(waves, 1) if globs.matches(path))
         return next(found, len(waves) + 1) if waves else 0
 
+    def _cover(self, request: Request) -> None:
+        """With `--provider`, a pull request that is not proposed may just be another provider's."""
+        if not request.selection.providers:
+            self.jobs.add(self._names(request, "", _mode(request))[1])
+
     def _names(
         self, request: Request, name: str, mode: str, scope: Sequence[str] = ()
     ) -> tuple[str, str]:
         """A branch and its job. Runs that ask for different things never share a branch."""
         scope = sorted((*scope, *request.selection.roots.patterns))
         job = digest(request.path, mode, scope)
-        if scope or not request.selection.providers:
-            self.jobs.add(job)
         parts = (request.path, "" if mode in ("minor", "major") else mode, name)
         slug = re.sub(r"[^a-z0-9]+", "-", "-".join(parts).lower()).strip("-")
         # Two modules may differ only in the characters that a branch cannot hold.
         is_exact = name.count("/") < 3 and len(slug) <= 80 and name.isascii()
         suffix = "" if is_exact and not scope else f"-{digest(name, scope)[:6]}"
         return f"{self._settings.branch_prefix}{slug[-80:].lstrip('-')}{suffix}", job
+
+
+def _drifted(whole: Plan) -> dict[str, str]:
+    """Roots that a neutral pin would make look, to the next `--unify`, as if they were meant so."""
+    back = (root.path for root in whole.roots if any(c.downgrade for c in root.changes))
+    undecided = {root: left.reason for left in whole.left if left.choices for root in left.roots}
+    return dict.fromkeys(back, "its downgrade comes first") | undecided
 
 
 def _mode(request: Request) -> str:

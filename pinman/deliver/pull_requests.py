@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from functools import partial
-from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -102,12 +101,12 @@ def _within(clone: Clone, user: WorkTree, options: Options, path: str) -> Option
     """A `--policy` in the repository keeps its place, since its patterns start there."""
     if not (clone.top / path).is_dir():
         raise PinmanError(f"{options.path} is not on the remote's {clone.base}")
-    policy: Path | None = options.policy
-    if policy and policy.is_file() and policy.resolve().is_relative_to(user.top):
-        policy = clone.top / policy.resolve().relative_to(user.top)
+    policy = given = options.policy
+    if given and given.is_file() and given.resolve().is_relative_to(user.top):
+        policy = clone.top / given.resolve().relative_to(user.top)
         policy.parent.mkdir(parents=True, exist_ok=True)
         policy.unlink(missing_ok=True)
-        shutil.copyfile(options.policy or policy, policy)
+        shutil.copyfile(given, policy)
     return replace(options, path=clone.top / path, policy=policy)
 
 

@@ -1,5 +1,6 @@
 """A pull request's body. Every name from the repository stands in a code span."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from datetime import date
 
@@ -8,7 +9,7 @@ from msgspec import Struct
 from pinman.model.verification import Status, Verdict
 from pinman.plan.fix import Left, Plan
 from pinman.report.lock import trust_lines
-from pinman.report.pull_request_lists import Lists, folded, span
+from pinman.report.pull_request_lists import FEW, Lists, folded, span
 from pinman.report.pull_request_title import Cohort, cohorts, reasons
 from pinman.report.verify import alike, tally
 from pinman.report.words import count
@@ -56,7 +57,8 @@ def render_body(account: Account, limit: int, today: date) -> str:
 
 def _sections(account: Account, lists: Lists, today: date) -> Iterator[str]:
     plan, found = account.plan, cohorts(account.plan)
-    reach = f"{count(len(plan.roots), 'root')} ({count(account.files, 'file')})"
+    files = count(account.files, "file")
+    reach = f"{count(len(plan.roots), 'root')} ({files})" if plan.roots else files
     if account.subjects:
         wave = f" This is wave {account.wave}; any later one waits until it is merged."
         yield f"Changes {lists.names(account.subjects)} in {reach}." + wave * bool(account.wave)
@@ -77,7 +79,9 @@ def _sections(account: Account, lists: Lists, today: date) -> Iterator[str]:
         yield folded("Platforms, and how the hashes were verified", listed, len(hashes) <= 3)
     if left := [each for each in plan.left if _concerns(each, account)]:
         yield "### Left out"
-        yield lists.bullets([_left(each, lists) for each in left], "more")
+        yield lists.bullets(
+            [_left(each, lists) + _which(each.roots, lists) for each in left], "more"
+        )
     if account.hazards:
         yield "### Where a plan can mislead"
         lines = [
@@ -108,10 +112,8 @@ def _changes(found: Sequence[Cohort], lists: Lists) -> Iterator[str]:
         version = _arrow(change.version_before, change.version_after, "unknown")
         version += f" **{each.mark}**" if each.mark else ""
         constraint = _arrow(change.constraint_before, change.constraint_after, "none")
-        few = len(each.roots) <= 3
-        roots = lists.names(each.roots) if few else count(len(each.roots), "root")
-        rows.append([span(change.subject)] * named + [version, constraint, roots])
-        if not few:
+        rows.append([span(change.subject)] * named + [version, constraint, lists.brief(each.roots)])
+        if len(each.roots) > FEW:
             what = f"{span(change.subject)} " * named + f"{version}, {constraint}"
             many.append(f"{what}: {lists.roots(each.roots)}")
     yield from lists.table(["Of"] * named + ["Version", "Constraint", "Roots"], rows)
@@ -124,8 +126,7 @@ def _arrow(before: str | None, after: str | None, absent: str) -> str:
 
 
 def _checks(account: Account, lists: Lists) -> Iterator[str]:
-    plan, others = account.plan, set()
-    unknown = set()
+    plan, others, unknown = account.plan, set(), set()
     for root in plan.roots:
         was = {p.address.name: p.selected for p in root.before.needed}
         for provider in root.after.needed:
@@ -146,7 +147,7 @@ def _checks(account: Account, lists: Lists) -> Iterator[str]:
     elif known := len(plan.roots) - len(unknown):
         yield f"{what}: {count(known, 'root')} resolved again with these edits."
     if unknown:
-        yield f"Not known what `init` selects in {lists.names(sorted(unknown), 3)}."
+        yield f"Not known what `init` selects in {lists.brief(sorted(unknown))}."
     yield from lists.cut([f"Not checked: {_left(each, lists)}" for each in plan.unchecked], 5)
     results = "not run" if account.verdicts is None else tally(account.verdicts)
     yield f"`init` and `validate` (`--verify`): {results}."
@@ -161,12 +162,18 @@ def _verdicts(verdicts: Sequence[Verdict], lists: Lists) -> Iterator[str]:
         said = [span(text) for text in verdict.messages]
         said += [f"new warning: {span(text)}" for text in verdict.warnings]
         details = "".join(f"\n  - {text}" for text in lists.cut(said, 5))
-        lines.append(f"**{label}**: {lists.names(roots, 5)}{details}")
+        lines.append(f"**{label}**: {lists.brief(roots)}{details}{_which(roots, lists)}")
     yield lists.bullets(lines, "more")
 
 
+def _which(roots: Sequence[str], lists: Lists) -> str:
+    """Below an item that gave only their number."""
+    listed = folded("Which roots", lists.roots(roots)) if len(roots) > FEW else ""
+    return listed and "\n" + textwrap.indent(listed, "  ") + "\n"
+
+
 def _left(left: Left, lists: Lists) -> str:
-    what = " in ".join(filter(None, (span(left.subject), lists.names(left.roots, 5))))
+    what = " in ".join(filter(None, (span(left.subject), lists.brief(left.roots))))
     return f"{what}: {span(left.reason)}"
 
 

@@ -6,7 +6,9 @@ from itertools import takewhile
 from msgspec import Struct
 
 from pinman.report.markup import code, table
+from pinman.report.words import count
 
+FEW = 3
 _IN_SIGHT = 12
 
 
@@ -31,11 +33,14 @@ class Lists(Struct, frozen=True):
         most = min(most or self.most, self.most)
         return [*items[:most], *[f"and {len(items) - most:,} more"] * (len(items) > most)]
 
-    def joined(self, items: Sequence[str], most: int | None = None) -> str:
-        return ", ".join(self.cut(items, most))
+    def joined(self, items: Sequence[str]) -> str:
+        return ", ".join(self.cut(items))
 
-    def names(self, names: Sequence[str], most: int | None = None) -> str:
-        return self.joined([span(name) for name in names], most)
+    def names(self, names: Sequence[str]) -> str:
+        return self.joined([span(name) for name in names])
+
+    def brief(self, roots: Sequence[str]) -> str:
+        return self.names(roots) if len(roots) <= FEW else count(len(roots), "root")
 
     def roots(self, paths: Sequence[str]) -> str:
         """What all the paths start and end with is said once."""

@@ -56,11 +56,11 @@ def title(plan: Plan, subjects: Collection[str], group: str = "") -> str:
     if not subjects:
         return "Pin and lock the versions that are in use"
     names = sorted({each.change.subject for each in found}) or sorted(subjects)
-    moves = [c.change for c in found if c.change.version_before != c.change.version_after]
-    targets = {change.version_after for change in moves}
+    moves = [c.change for c in found if c.mark or c.change.version_before != c.change.version_after]
+    targets = {change.version_after or change.constraint_after for change in moves}
     verb = "Downgrade" if moves and all(change.downgrade for change in moves) else "Update"
     if not moves:
-        verb, targets = "Align the pins of", set()
+        verb = "Align the pins of"
     what = some([plain(name)[-60:] for name in names], 3)
     if group:
         what = f"the {group} group: {what}"

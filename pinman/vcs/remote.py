@@ -141,6 +141,7 @@ class Clone(WorkTree):
         settings = [(key, value if given else "true") for key, given, value in entries]
         found = aimed_at(self.top / ".git", self.top)
         found |= {"GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1"}
+        found |= {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "300"}
         if self._login:
             # The empty value drops the user's helpers, which would be asked to store the token.
             helper = f"credential.{self._login.origin}.helper"

@@ -120,15 +120,16 @@ def test_the_lease_saves_a_commit_that_arrives_during_the_run(team):
     start(team, {"app/main.tf": root(aws="~> 5.0")})
     team.run(*MINOR)
     team.release("aws", "5.2.0")
-    theirs = []
+    theirs = team.push(f"pinman/{AWS}", {"app/note.tf": ""})
+    git(team.forge.bare, "update-ref", f"refs/heads/pinman/{AWS}", f"{theirs}^")
 
     def push_first(request):
-        if "receive-pack" in request.query and not theirs:
-            theirs.append(team.push(f"pinman/{AWS}", {"app/note.tf": ""}))
+        if "receive-pack" in request.query:
+            git(team.forge.bare, "update-ref", f"refs/heads/pinman/{AWS}", theirs)
 
     team.forge.overrides["/acme/infra.git/info/refs"] = push_first
     assert "someone has pushed to it meanwhile" in team.fix(*MINOR, exit_code=3).stderr
-    assert [git(team.forge.bare, "rev-parse", f"pinman/{AWS}")] == theirs
+    assert git(team.forge.bare, "rev-parse", f"pinman/{AWS}") == theirs
 
 
 def test_an_amended_commit_is_someone_elses_until_it_is_merged(team):
@@ -178,3 +179,14 @@ def test_names_stay_text_and_the_body_tells_of_dates_and_hazards(team, registry)
     message = git(team.forge.bare, "log", "-1", "--format=%B", f"pinman/{AWS}")
     assert not {"@", "#", "`"} & set(message)
     assert team.run(*flags) == {AWS: "unchanged"}  # though the date is not to be had today
+
+
+def test_a_root_that_has_drifted_is_not_pinned_there_on_the_way_back(team):
+    team.start({"app/main.tf": root(aws="~> 5.0")})
+    team.release("aws", "6.0.0")
+    team.push("main", {"drifted/main.tf": root(aws=">= 5.0")})
+    assert team.run("--unify") == {}
+    back = f"unify-{AWS}-major"
+    assert team.run("--unify", "--allow-downgrade") == {back: "open"}
+    assert team.pull(back).title == "Downgrade hashicorp/aws to 5.0.0 (major)"
+    assert "**Downgrade in 1 root.**" in team.pull(back).body

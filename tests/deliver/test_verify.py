@@ -19,6 +19,7 @@ from tests.support.team import root
 RESOURCE = 'resource "null_resource" "a" {\n  triggers = {}\n}\n'
 UNKNOWN_ARGUMENT = RESOURCE.replace("triggers", "no_such_argument")
 DEPRECATED = 'data "null_data_source" "old" {}\n'
+FROM_REGISTRY = '    source  = "acme/dated/null"\n    version = "1.0.0"\n'
 NULL = root(null="~> 3.2")
 POLICY = f'[lock]\nplatforms = ["{this_platform()}"]\n'
 
@@ -81,6 +82,7 @@ def test_only_the_root_that_got_worse_is_not_written(estate, registry, engine):
     }
     files = {
         "good/main.tf": calling("dated") + 'output "o" {\n  value = file("../note.txt")\n}\n',
+        "good/a.tftest.hcl": f'run "a" {{\n  module {{\n{FROM_REGISTRY}  }}\n}}\n',
         "note.txt": "",
         "worse/main.tf": calling("broken"),
         "was-bad/main.tf": NULL + UNKNOWN_ARGUMENT,

@@ -5,7 +5,7 @@ from pinman.errors import PinmanError
 
 def test_settings(load):
     found = load(
-        '[pull-requests]\nreviewers = ["@ann", "acme/ops"]\nwaves = [["dev/*", "qa"], ["staging"]]\n'
+        '[pull-requests]\nreviewers = ["@ann", "acme/ops"]\nwaves = [["dev/*", "qa"], ["stage"]]\n'
         '[pull-requests.groups]\ngoogle = ["hashicorp/google*"]\n'
     ).pull_requests
     assert found.reviewers == ("ann", "acme/ops")
