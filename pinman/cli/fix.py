@@ -117,7 +117,9 @@ def _show(
             output.note(line)
     else:
         screen = output.screen
-        told = render_fix(plan, hazards, screen, dry_run=False, verbose=output.verbose)
+        told = render_fix(
+            plan, hazards, screen, dry_run=False, verbose=output.verbose, committed=bool(commits)
+        )
         told += render_delivered(checked.verdicts, commits, screen, verbose=output.verbose)
         output.write(told)
 

@@ -19,7 +19,13 @@ Hazards = Mapping[str, Sequence[UpgradeHazard]]
 
 
 def render_fix(
-    plan: Plan, hazards: Hazards, screen: Screen, *, dry_run: bool, verbose: bool
+    plan: Plan,
+    hazards: Hazards,
+    screen: Screen,
+    *,
+    dry_run: bool,
+    verbose: bool,
+    committed: bool = False,
 ) -> str:
     page = _FixPage(screen, verbose)
     page.roots(plan)
@@ -33,7 +39,8 @@ def render_fix(
     page.left("to decide", [each for each in plan.left if each.choices])
     page.left("left", [each for each in plan.left if not each.choices])
     page.section("still found", _remaining(plan.remaining))
-    page.line(_tally(plan, dry_run))
+    to_commit = bool(plan.locks) and not dry_run and not committed
+    page.line(_tally(plan, dry_run), " Commit the locks with the rest." * to_commit)
     return str(page)
 
 
@@ -144,5 +151,4 @@ def _tally(plan: Plan, dry_run: bool) -> str:
     versions = f"{count(moved, 'version')} moved" if moved or unknown else "no version moved"
     versions += f", {unknown:,} not known" if unknown else ""
     done = f"{count(len(plan.changes), 'file')} {'would change' if dry_run else 'changed'}"
-    commit = " Commit the locks with the rest." if plan.locks and not dry_run else ""
-    return f"{done}, reaching {count(len(plan.roots), 'root')}; {versions}.{commit}"
+    return f"{done}, reaching {count(len(plan.roots), 'root')}; {versions}."

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from pinman.model.verification import Status, Verdict
 from pinman.plan.fix import Left, Plan
+from pinman.plan.fix.outcome import ENGINE
 from pinman.report.lock import trust_lines
 from pinman.report.pull_request_lists import FEW, Lists, folded, span
 from pinman.report.pull_request_title import Cohort, cohorts, reasons
@@ -109,7 +110,9 @@ def _changes(found: Sequence[Cohort], lists: Lists) -> Iterator[str]:
     rows, many = [], []
     for each in found:
         change = each.change
-        version = _arrow(change.version_before, change.version_after, "unknown")
+        is_gone = not (change.constraint_before or change.constraint_after or change.version_after)
+        absent = "" if change.subject == ENGINE else "no longer needed" if is_gone else "unknown"
+        version = _arrow(change.version_before, change.version_after, absent)
         version += f" **{each.mark}**" if each.mark else ""
         constraint = _arrow(change.constraint_before, change.constraint_after, "none")
         rows.append([span(change.subject)] * named + [version, constraint, lists.brief(each.roots)])

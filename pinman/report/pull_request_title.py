@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pinman.plan.fix import Change, Plan, Reason
+from pinman.report.fix import change_text
 from pinman.report.words import count, some
 
 _MOST_LINES = 20
@@ -80,14 +81,8 @@ def commit_message(plan: Plan, subjects: Collection[str], heading: str = "") -> 
     ]
     lines += ["", "Changes:"] if found else []
     for each in found[:_MOST_LINES]:
-        change = each.change
-        versions = dict.fromkeys(
-            v or "unknown" for v in (change.version_before, change.version_after)
-        )
-        constraints = dict.fromkeys((change.constraint_before, change.constraint_after))
-        pins = " -> ".join(f'"{text}"' if text else "no constraint" for text in constraints)
         mark = f" ({each.mark})" if each.mark else ""
-        what = f"{change.subject} {' -> '.join(versions)}{mark}, {pins}"
+        what = f"{each.change.subject} {change_text(each.change)}{mark}"
         lines.append(f"- {plain(what)}: {plain(some(each.roots))}")
     if len(found) > _MOST_LINES:
         lines.append(f"- and {len(found) - _MOST_LINES:,} more")
