@@ -18,7 +18,8 @@ from pinman.edit.lines import (
 from pinman.edit.settings import PROVIDERS, splice_all
 from pinman.edit.splices import cut_lines
 
-SETTINGS = (("terraform", "required_version"), PROVIDERS)
+_ENGINE = "required_version"
+SETTINGS = (("terraform", _ENGINE), PROVIDERS)
 
 _COMMENTS_ABOVE = re.compile(
     r"(?: ^ [ \t]*+ (?: (?: \# | // ) [^\n]*+ | /\* (?: (?!\*/) . )*+ \*/ [ \t\r]*+ ) \n )++ \Z",
@@ -81,7 +82,9 @@ def _inside(lines: str, offset: int, body: Body) -> str | None:
 
 def _put(target: str, lines: str, newline: str) -> str:
     top = read_body(target, is_json=False)
-    home = next((b for b in top.find("terraform") if starts_line(target, b.close)), None)
+    # Every `required_version` counts, and a block has room for one.
+    homes = (b for b in top.find("terraform") if not (b.get(_ENGINE) and _ENGINE in lines))
+    home = next((block for block in homes if starts_line(target, block.close)), None)
     if not home:
         return append(target, f"terraform {{{newline}{lines}}}{newline}").into(target)
     step, own = step_of(target), indent_at(lines, 0)

@@ -232,3 +232,8 @@ def test_a_whole_block_joins_the_one_in_the_versions_file():
         "locals {}\n\nlocals {}\n",
         head + moved.replace("source\t=", "source  ="),
     )
+
+
+def test_a_second_required_version_gets_a_block_of_its_own():
+    first, second = (f'terraform {{\n  required_version = "{pin}"\n}}\n' for pin in (">= 1", "< 2"))
+    assert relocate(first, second) == ("", f"{second}\n{first}")

@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 from pinman import hcl
@@ -28,11 +29,21 @@ def track_locks(draft: Draft) -> tuple[dict[str, bytes], set[str]]:
     wanted = {root for finding in findings for root in finding.roots}
     if not any(draft.is_asked(path) and draft.uses_asked(draft.base.at[path]) for path in wanted):
         return {}, set()
+
+    @cache
+    def work_tree(path: str) -> tuple[Path, str]:
+        """The top of the repository or submodule that holds a directory, and its path there."""
+        listing = disk.listing(path)
+        if path == "." or ".git" in (*listing.files, *listing.directories):
+            top = find_top(disk.base / path) or disk.base
+            return top, (disk.base / path).relative_to(top).as_posix()
+        top, above = work_tree(parent(path))
+        return top, join(above, posixpath.basename(path))
+
     by_top: dict[Path, dict[str, str]] = defaultdict(dict)
     for root in draft.base.context.estate.roots:
         if root.directory.lock.ignored_by:
-            top = find_top(disk.base / root.path) or disk.base
-            inside = (disk.base / root.path).relative_to(top).as_posix()
+            top, inside = work_tree(root.path)
             by_top[top][join(inside, LOCK_FILE)] = root.path
     files: dict[str, bytes] = {}
     freed: set[str] = set()
@@ -82,10 +93,16 @@ class _WorkTree:
 
     def let_through(self, asked: set[str]) -> _Lines:
         """Mending the deciding line can bring another to light. Gives what stays ignored."""
-        # Nothing can be let through from a directory that is itself ignored.
-        trial = {join(parent(lock), _NAME): encode(ignore_file.EVERY_LOCK) for lock in asked}
-        asked = asked - ignore_lines_with(self._top, self._files | trial, asked).keys()
         lines = ignore_lines_with(self._top, self._files, self._locks)
+        # Nothing can be let through from a directory that is itself ignored.
+        broad = [
+            each
+            for each in asked & lines.keys()
+            if not ignore_file.names_only_locks(lines[each][2])
+        ]
+        trial = {join(parent(lock), _NAME): encode(ignore_file.EVERY_LOCK) for lock in broad}
+        if broad:
+            asked = asked - ignore_lines_with(self._top, self._files | trial, broad).keys()
         # Each round takes a line out, or overrules it, so there are no more rounds than lines.
         for _ in range(sum(data.count(b"\n") + 1 for data in self._files.values()) + 1):
             if causes := {lock: lines[lock] for lock in sorted(asked & lines.keys())}:
