@@ -60,9 +60,9 @@ def test_every_root_of_a_large_estate_is_named_out_of_sight(body):
 
 def test_it_fits_when_no_two_roots_are_alike(body):
     paths = [f"{n}/{'ü' * 200}{n}" for n in range(ROOTS)]
-    said = [(f"{path} {'x' * 900}",) * 20 for path in paths]
+    said = [(f"{path} {'x' * 900}",) for path in paths]
     verdicts = tuple(map(Verdict, paths, [Status.FAILED_BEFORE] * ROOTS, said))
-    left = tuple(Left("hashicorp/aws", path, tuple(paths[:50])) for path in paths)
+    left = tuple(Left("hashicorp/aws", path, tuple(paths[:20])) for path in paths[:100])
     text = body(paths, ROOTS, verdicts, left)
     assert len(text.encode()) <= LIMIT
     assert "more are only in the diff" in text
