@@ -6,9 +6,9 @@ from typing import NamedTuple
 BOM = "\ufeff"
 
 _INDENT = re.compile(r"[ \t]*+")
-_STEP = re.compile(r"^\ufeff?([ \t]*+)(?:\S.*)?[{\[]\r?\n(?:\r?\n)*+\1([ \t]++)\S", re.MULTILINE)
+_STEP = re.compile(r"^\ufeff?([ \t]*+)(?:\S.*)?[{\[]\r?\n(?>\r?\n)*+\1([ \t]++)\S", re.MULTILINE)
 _REST_OF_LINE = re.compile(
-    r"(?: [ \t,]++ | /\* .*? \*/ )*+ (?: (?: \# | // ) [^\n]*+ )? (?: \r?\n | \Z )",
+    r"(?> [ \t,]++ | /\* .*? \*/ )*+ (?: (?: \# | // ) [^\n]*+ )? (?: \r?\n | \Z )",
     re.VERBOSE | re.DOTALL,
 )
 

@@ -22,7 +22,7 @@ _ENGINE = "required_version"
 SETTINGS = (("terraform", _ENGINE), PROVIDERS)
 
 _COMMENTS_ABOVE = re.compile(
-    r"(?: ^ [ \t]*+ (?: (?: \# | // ) [^\n]*+ | /\* (?: (?!\*/) . )*+ \*/ [ \t\r]*+ ) \n )++ \Z",
+    r"(?> ^ [ \t]*+ (?: (?: \# | // ) [^\n]*+ | /\* (?> (?!\*/) . )*+ \*/ [ \t\r]*+ ) \n )++ \Z",
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
 
@@ -89,7 +89,7 @@ def _put(target: str, lines: str, newline: str) -> str:
         return append(target, f"terraform {{{newline}{lines}}}{newline}").into(target)
     step, own = step_of(target), indent_at(lines, 0)
     if own and own != step and "<<" not in lines:
-        lines = re.sub(f"(?m)^(?:{own})++", lambda f: step * (len(f[0]) // len(own)), lines)
+        lines = re.sub(f"(?m)^(?>{own})++", lambda f: step * (len(f[0]) // len(own)), lines)
     at = line_start(target, home.close)
     return Splice(at, at, (newline if home.items else "") + lines).into(target)
 

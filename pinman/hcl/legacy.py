@@ -12,10 +12,10 @@ Value: TypeAlias = "str | float | bool | list[Value] | Body | None"
 Body: TypeAlias = tuple[tuple[str, Value], ...]
 
 _MAX_DEPTH = 64
-_BLANK = re.compile(r"(?: \s++ | (?: \# | // ) [^\n]*+ | /\* .*? \*/ )*+", re.VERBOSE | re.DOTALL)
+_BLANK = re.compile(r"(?> \s++ | (?: \# | // ) [^\n]*+ | /\* .*? \*/ )*+", re.VERBOSE | re.DOTALL)
 _TOKEN = re.compile(
     r"""
-      " (?P<string> (?: \\. | \$\{ [^{}\n]*+ \} | [^"\\\n] )*+ ) "
+      " (?P<string> (?> \\. | \$\{ [^{}\n]*+ \} | [^"\\\n] )*+ ) "
     | <<-? (?P<marker> \w++ ) \r?\n (?P<heredoc> (?: [^\n]*+ \n )*? ) [ \t]*+ (?P=marker) (?!\S)
     | (?P<number> -? (?: 0[xX][0-9a-fA-F]{1,16} | [0-9]++ (?: \.[0-9]++ )? (?: [eE][-+]?[0-9]+ )? ))
     | (?P<word> [^\W\d] [\w.-]*+ )

@@ -14,7 +14,7 @@ def pattern(text: str) -> re.Pattern[str]:
 def many(*choices: str) -> str:
     """Any run of `choices`, never given back, so that no input makes matching slow."""
     # The atomic group works round a fault in `(?:...)*+` before Python 3.11.5.
-    return f"(?:(?>{'|'.join(choices)}))*+"
+    return f"(?>{'|'.join(choices)})*+"
 
 
 _NOT_UTF8 = r"\udc80-\udcff"
@@ -25,7 +25,7 @@ GAP = r"[ \t]*+" + many(rf"{_BLOCK_COMMENT} [ \t]*+")
 """What may stand between two tokens where a newline means something."""
 SPACE = r"[ \t\n]*+" + many(rf"(?: \r\n | {_LINE_COMMENT} | {_BLOCK_COMMENT} ) [ \t\n]*+")
 """What may stand between two tokens where it does not."""
-LINE_END = rf"(?: \n | {GAP} (?: {_LINE_COMMENT} )?+ (?: \r?\n | \Z ) )"
+LINE_END = rf"(?: \n | {GAP} (?> {_LINE_COMMENT} )?+ (?: \r?\n | \Z ) )"
 
 WORD = r"[A-Za-z_\x80-\U0010ffff] [^\x00-,./:-@\[-^`{-\x7f]*+"
 """A name, if `is_name` agrees about its characters beyond ASCII."""

@@ -3,7 +3,7 @@
 from pinman.hcl.patterns import pattern
 
 _TOKEN = pattern(r"""
-      " (?: [^"\\\n] | \\. )*+ "?
+      " (?> [^"\\\n] | \\. )*+ "?
     | (?: \# | // ) [^\n]*+
     | /\* (?s: .*? (?: \*/ | \Z ) )
     | <<-? (?P<marker> \w[\w-]*+ ) [^\n]*+ \n
@@ -12,7 +12,7 @@ _TOKEN = pattern(r"""
 """)
 _TOP_LEVEL = pattern(r"""
     (?: terraform | locals | provider | resource | data | module | variable | output )
-    (?: [ \t]++ "[^"\n]*+" )*+ [ \t]*+ \{
+    (?> [ \t]++ "[^"\n]*+" )*+ [ \t]*+ \{
 """)
 _ITEM = pattern(r"""(?: [\w-]++ | "[^"\n]*+" ) [ \t]*+ (?: [=:{] | (?<=[ \t]) [\w"] )""")
 _CONFLICT = pattern(r"(?m) ^ (?: <{7} [^\n]*+ | [=|]{7} (?s:.*?) (?: ^ >{7} [^\n]*+ | \Z ) )")

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from pinman.model.engine import DEFAULT_HOSTS, Engine
 
-_PART = re.compile(r"[^\W_]++(?:-[^\W_]++)*+")
+_PART = re.compile(r"[^\W_]++(?>-[^\W_]++)*+")
 _HOST = re.compile(r"(?P<name>[^\W_][\w.-]*+)(?::(?P<port>[0-9]{1,5}))?")
 
 

@@ -10,16 +10,16 @@ Major = tuple[int, ...]
 """The first number of a version; below 1.0, the first two."""
 
 _LARGEST_NUMBER = 2**63 - 1
-_TAG = r"[0-9A-Za-z~-]++ (?: \. [0-9A-Za-z~-]++ )*+"
+_TAG = r"[0-9A-Za-z~-]++ (?> \. [0-9A-Za-z~-]++ )*+"
 _VERSION = re.compile(
     rf"""
-    v? (?P<numbers> [0-9]{{1,32}}+ (?: \. [0-9]{{1,32}}+ )*+ )
+    v? (?P<numbers> [0-9]{{1,32}}+ (?> \. [0-9]{{1,32}}+ )*+ )
     (?: (?: - | (?=[A-Za-z~]) ) (?P<pre> {_TAG} ) )?
     (?: \+ (?P<build> {_TAG} ) )?
     """,
     re.VERBOSE,
 )
-_STRICT = re.compile(r"[0-9]++ (?: \. [0-9]++ ){0,2}+ (?: [-+] [0-9A-Za-z.+-]++ )?", re.VERBOSE)
+_STRICT = re.compile(r"[0-9]++ (?> \. [0-9]++ ){0,2}+ (?: [-+] [0-9A-Za-z.+-]++ )?", re.VERBOSE)
 
 
 class Version(Struct, frozen=True):

@@ -7,7 +7,7 @@ from pinman.workspace.ci.documents import Mapping
 from pinman.workspace.ci.text import UNKNOWN, Text, substitute
 
 _EMBEDDED = re.compile(r"\$\{\{(.*?)\}\}", re.DOTALL)
-_TOKEN = re.compile(r"'(?:[^']|'')*+'|[=!]=|&&|\|\||[\w.*-]++|\S")
+_TOKEN = re.compile(r"'(?>[^']|'')*+'|[=!]=|&&|\|\||[\w.*-]++|\S")
 _INDEX = re.compile(r"\['([\w-]++)'\]")
 _DECIMAL = re.compile(r"[0-9]++\.[0-9]++")
 _FALSE = ("", "false", "0")

@@ -8,9 +8,9 @@ from pinman.workspace.ci.text import UNKNOWN, Text
 Variables = Mapping[str, Text | list[Text]]
 """A list is an array. What is not there is unknown."""
 
-_INNER = r"""\( (?: [^()] | \( (?: [^()] | \( [^()]*+ \) )*+ \) )*+ \)"""
+_INNER = r"""\( (?> [^()] | \( (?> [^()] | \( [^()]*+ \) )*+ \) )*+ \)"""
 _SUBSTITUTION = rf"\$ {_INNER} | ` [^`]*+ `"
-_DOUBLE_QUOTED = rf'" (?: \\. | {_SUBSTITUTION} | [^"\\] )*+ "'
+_DOUBLE_QUOTED = rf'" (?> \\. | {_SUBSTITUTION} | [^"\\] )*+ "'
 _HEREDOC = re.compile(
     r"""(?<!<) <<-? [ ]*+ (['"]?) (\w++) \1 (?P<rest> [^\n]*+ ) \n .*? ^ \s*+ \2 $""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
@@ -22,7 +22,7 @@ _TOKEN = re.compile(
     | (?P<token>
         && | \|\| | ;; | [;&|()\n]
         | \w++ \+?= {_INNER}
-        | (?: \\. | '[^']*+' | {_DOUBLE_QUOTED} | {_SUBSTITUTION} | \$\{{ [^}}]*+ \}}
+        | (?> \\. | '[^']*+' | {_DOUBLE_QUOTED} | {_SUBSTITUTION} | \$\{{ [^}}]*+ \}}
             | [^\s;&|()<>'"\\] )++
         | . )
     """,
@@ -35,7 +35,7 @@ _PART = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_BRACES = re.compile(r"(?<!\$)\{([\w./-]*+(?:,[\w./-]*+)++)\}")
+_BRACES = re.compile(r"(?<!\$)\{([\w./-]*+(?>,[\w./-]*+)++)\}")
 _BREAK = "\1"
 
 
