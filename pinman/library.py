@@ -33,5 +33,11 @@ def audit(
         Path(catalog) if catalog else None,
         cache,
     )
-    with open_estate(options) as session:
-        return to_report(session.audit())
+    try:
+        with open_estate(options) as session:
+            return to_report(session.audit())
+    except UnicodeEncodeError as error:
+        if error.encoding == "utf-8":
+            raise
+        # The command starts Python again in UTF-8 mode, which a library cannot do.
+        raise PinmanError(f"this locale cannot spell {error.object!a}: set PYTHONUTF8=1") from None

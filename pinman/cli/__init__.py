@@ -10,6 +10,9 @@ def main() -> None:
     if sys.argv[1:] == ["--version"]:  # scripts ask this often, and it needs no imports
         print(f"pinman {__version__}")
         return
+    if sys.getfilesystemencoding() != "utf-8":
+        # The engines find a module by the UTF-8 of its source, whatever the locale.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     import gc
 
     from pinman.cli.app import app
