@@ -310,3 +310,11 @@ def test_a_shared_lock_moves_for_all_its_roots_or_for_none(estate, only):
     assert (top / "b" / LOCK).is_symlink()
     assert locked(top / "b") == {"aws": "5.1.0" if only else "5.9.0"}
     assert ("no one text is right for both" in done.reasons) is bool(only)
+
+
+def test_a_lock_follows_one_move_while_another_split_waits(estate):
+    policy = '[[pin]]\nprovider = "hashicorp/time"\nversion = "~> 0.13.0"\n'
+    files = {"a/main.tf": BACKEND + requires(aws=">= 4", time="0.9.1")}
+    top = estate(files, policy=policy, locked=["5.1.0"])
+    assert "is a decision" in fix(write(top, root(">= 4", "b")), "--unify").reasons
+    assert locked(top / "a") == {"aws": "5.1.0", "time": "0.13.1"}

@@ -97,10 +97,12 @@ class Draft:
     def keeps_lock(self, root: Resolved) -> bool:
         """Whether the plan is to give the root a lock, or keep the one that it has up to date."""
         lock = root.directory.lock
-        if not self.request.lock or root.path in self.undecided or not root.is_root:
+        if not self.request.lock or not root.is_root:
             return False
         if lock.exists:
             return not lock.ignored_by or root.path in self._to_be_locked
+        if root.path in self.undecided:
+            return False
         wanted = self.request.neutral and self.policy.level("missing-lock") is not Level.ALLOW
         return wanted and self.is_asked(root.path) and root.path in self._to_be_locked
 
