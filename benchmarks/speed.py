@@ -45,16 +45,23 @@ def tflint(estate):
     return once([program("tflint"), "--recursive", *RULES], estate, codes=(0, 1, 2))
 
 
+def folders(top):
+    below = (Path(folder).relative_to(top) for folder, _, _ in os.walk(top))
+    return sum(not any(part.startswith(".") for part in path.parts) for path in below)
+
+
 def large_estate(estate, scratch, targets):
-    directories = sorted({path.parent for path in estate.rglob("*.tf")})
-    for number, directory in enumerate(random.Random(1).sample(directories, SAMPLE)):
+    # tflint starts a process in every folder, with configuration or without, so whole
+    # namespaces are sampled and the time is scaled by the count of folders.
+    namespaces = sorted(path for path in estate.glob("namespaces/*/*") if path.is_dir())
+    for number, directory in enumerate(random.Random(1).sample(namespaces, SAMPLE)):
         shutil.copytree(directory, scratch / "sample" / str(number))
     fmt = partial(once, [program("terraform"), "fmt", "-check", "-recursive"], estate, codes=(0, 3))
     report = partial(once, [PINMAN, "report", "--offline"], estate)
     read = partial(once, [sys.executable, "-c", MERELY_READ], estate)
     runs = (partial(check, estate), report, fmt, read, partial(tflint, scratch / "sample"))
     ours, reported, theirs, reading, sample = in_turns(5, *runs)
-    linted = sample.seconds * len(directories) / SAMPLE
+    linted = sample.seconds * folders(estate) / folders(scratch / "sample")
     print(f"{estate.name}: check {ours.seconds:.2f} s, report {reported.seconds:.2f} s,")
     print(
         f"fmt {theirs.seconds:.1f} s, tflint {linted:.0f} s (scaled), read {reading.seconds:.2f} s"

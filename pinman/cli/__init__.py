@@ -25,4 +25,5 @@ def main() -> None:
     except SystemExit as end:
         if end.code == Exit.INTERRUPTED:  # Python would wait for each open request to time out
             os._exit(end.code)
+        gc.freeze()  # or Python would collect everything once more on its way out
         raise

@@ -1,4 +1,4 @@
-"""A second core parses the later half of a large estate while the first reads the earlier half."""
+"""A second core loads the later half of a large estate while the first loads the earlier half."""
 
 import os
 import sys
@@ -8,21 +8,22 @@ from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 
-from pinman.workspace.loader import Loader, Parsed
+from pinman.workspace.files import Disk
+from pinman.workspace.loader import Loaded, Loader
 
 LARGE = 400
 """The number of directories from which a second process pays for itself."""
 
 
 def sharing_the_work(
-    paths: Sequence[str], loader: Loader, parse: Callable[[str], object]
+    paths: Sequence[str], loader: Loader, disk: Disk, load: Callable[[str], object]
 ) -> Iterator[str]:
-    """Give `paths` in order, and fill the loader's parsed files before the later half.
+    """Give `paths` in order, and fill the loader before the later half.
 
-    This only ever saves time: whatever the other process does not deliver is parsed here.
+    This only ever saves time: whatever the other process does not deliver is loaded here.
     """
     can_fork = sys.platform == "linux" and threading.active_count() == 1
-    if len(paths) < LARGE or loader.parsed or not can_fork or len(os.sched_getaffinity(0)) < 2:
+    if len(paths) < LARGE or loader.contents or not can_fork or len(os.sched_getaffinity(0)) < 2:
         return iter(paths)
     half = len(paths) // 2
     try:
@@ -33,8 +34,8 @@ def sharing_the_work(
     if not child:
         try:
             for path in paths[half:]:
-                parse(path)
-            handover.write(msgspec.msgpack.encode(list(loader.parsed.items())))
+                load(path)
+            handover.write(msgspec.msgpack.encode(loader.export()))
             handover.flush()
             os._exit(0)
         finally:
@@ -45,7 +46,7 @@ def sharing_the_work(
             yield from paths[:half]
             if os.waitpid(child, 0)[1] == 0:
                 handover.seek(0)
-                loader.parsed.update(msgspec.msgpack.decode(handover.read(), type=list[Parsed]))
+                loader.adopt(disk, msgspec.msgpack.decode(handover.read(), type=Loaded))
         yield from paths[half:]
 
     return in_order()

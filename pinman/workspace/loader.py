@@ -3,6 +3,8 @@
 import errno
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from pinman.model.answers import Cause, Unknown
 from pinman.model.config import LOCK_FILE, Module
 from pinman.model.engine import Engine
@@ -14,7 +16,14 @@ from pinman.workspace.merge import ModuleBuilder
 _LEADS_NOWHERE = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ELOOP)
 
 _Content = tuple[bytes, bool, bool]  # a file's bytes, and whether it is JSON and a test
-Parsed = tuple[_Content, Facts]
+
+
+class Loaded(Struct):
+    """A loader's work on the estate, for another process. Files name their content by index."""
+
+    distinct: list[tuple[_Content, Facts]]
+    files: dict[str, int]
+    modules: list[tuple[Module, bool]]
 
 
 def unreadable(error: OSError) -> Unknown:
@@ -24,7 +33,7 @@ def unreadable(error: OSError) -> Unknown:
 
 class Loader:
     def __init__(self) -> None:
-        self.parsed: dict[_Content, Facts] = {}
+        self._facts: dict[_Content, Facts] = {}
         self._modules: dict[tuple[Files, str, Engine, bool], Module] = {}
         self._distinct: dict[bytes, bytes] = {}
         self.contents: dict[tuple[str, str], bytes] = {}
@@ -33,9 +42,22 @@ class Loader:
     def fork(self) -> "Loader":
         """One for other versions of the files, which parses nothing that this one has."""
         other = Loader()
-        other.parsed, other._distinct = self.parsed, self._distinct
+        other._facts, other._distinct = self._facts, self._distinct
         other.contents = self.contents.copy()
         return other
+
+    def export(self) -> Loaded:
+        index = {data: number for number, (data, _, _) in enumerate(self._facts)}
+        files = {file: index[data] for (_, file), data in self.contents.items()}
+        modules = [(module, key[-1]) for key, module in self._modules.items()]
+        return Loaded(list(self._facts.items()), files, modules)
+
+    def adopt(self, disk: Files, loaded: Loaded) -> None:
+        self._facts.update(loaded.distinct)
+        for file, number in loaded.files.items():
+            self.contents[disk.package, file] = loaded.distinct[number][0][0]
+        for module, with_tests in loaded.modules:
+            self._modules[disk, module.path, module.engine, with_tests] = module
 
     def load(self, files: Files, path: str, engine: Engine, *, as_root: bool = False) -> Module:
         """Test files count only `as_root`. Raises `OSError` if the directory cannot be listed."""
@@ -70,10 +92,10 @@ class Loader:
     def facts(self, name: str, data: bytes) -> Facts:
         is_test = not name.endswith(names.CONFIG_SUFFIXES)
         key = (data, name.endswith(".json"), is_test)
-        if key not in self.parsed:
+        if key not in self._facts:
             extract = reader.read_test if is_test else reader.read_config
-            self.parsed[key] = extract(reader.parse_file(name, data))
-        return self.parsed[key]
+            self._facts[key] = extract(reader.parse_file(name, data))
+        return self._facts[key]
 
 
 def config_files(files: Files, path: str, engine: Engine) -> list[tuple[str, str]]:

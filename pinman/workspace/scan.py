@@ -77,13 +77,13 @@ class _Scan:
         def load(path: str) -> Module:
             return self._load(path, engines[path][0], as_root=True)
 
-        ahead = sharing_the_work(paths, self.loader, load)
+        ahead = sharing_the_work(paths, self.loader, self.disk, load)
         modules = list(map(load, progress(ahead, "Reading directories", len(paths))))
         callers = Callers(self.disk)
         callers.add(modules)
         for path, unit in self.unit_at.items():
-            if unit.borrows:
-                callers.link(path, unit.borrows, UNIT_SOURCE)
+            for borrowed in unit.borrows:
+                callers.link(path, borrowed, UNIT_SOURCE)
         if not all(surely_root(m) or m.path in callers.called for m in modules):
             callers.add(self._context())
         verdicts = self._classify(modules, callers)

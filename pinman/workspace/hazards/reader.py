@@ -32,6 +32,8 @@ class HazardReader:
             # Other files matter only for their locals, or where one overrides another.
             if suspect and (kind is HazardKind.DEFERRED_DATA or any(map(_overrides, files))):
                 suspect = files
+            elif kind is HazardKind.LOST_DESTROY:
+                suspect = {file: data for file, data in suspect.items() if b"depends_on" in data}
             found = _KINDS[kind][0](read_blocks(suspect, module.package)) if suspect else ()
             self._found[module, kind] = tuple(found)
         return self._found[module, kind]
