@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from pinman.auditing import Session
 from pinman.errors import PinmanError
-from pinman.model.config import LOCK_FILE, Module
+from pinman.model.config import LOCK_FILE, UNIT_SOURCE, Module
 from pinman.model.estate import Resolved
 from pinman.model.source import LocalSource
 from pinman.policy import POLICY_NAME
@@ -20,7 +20,7 @@ from pinman.vcs import GitFailed, find_top
 from pinman.vcs.history import History
 from pinman.workspace import Disk, names
 from pinman.workspace.facts import Trait
-from pinman.workspace.files import MAX_LINKS
+from pinman.workspace.files import MAX_LINKS, parent
 from pinman.workspace.version_files import VERSION_FILE_NAMES
 
 _TESTS = (*names.TESTS, *names.TESTS.values())
@@ -50,8 +50,22 @@ def follow(session: Session, changed: Iterable[Path], settings: Iterable[Path] =
     reach = _Reach(disk, files)
     governing = filter(None, (session.context.policy.file, *settings))
     everything = any(reach.touches(file.absolute().as_posix()) for file in governing)
-    directories = (d.path for d in session.estate.directories if everything or reach.reaches(d))
-    return Change(frozenset(map(disk.relative, files)), frozenset(directories))
+    inside = frozenset(map(disk.relative, files))
+    edited = {parent(file) for file in inside if names.is_config(posixpath.basename(file))}
+    in_a_module = bool(edited.difference(root.path for root in session.estate.roots))
+    directories = (
+        found.path
+        for found in session.estate.directories
+        if everything or reach.reaches(found) or (in_a_module and _may_call_anything(found))
+    )
+    return Change(inside, frozenset(directories))
+
+
+def _may_call_anything(found: Resolved) -> bool:
+    """A source that cannot be evaluated may be the very module that changed."""
+    return any(gap.subject in (UNIT_SOURCE, "include") for gap in found.gaps) or any(
+        call.source is None and call.choice.unknown for call in found.calls
+    )
 
 
 class _Reach:
@@ -70,7 +84,7 @@ class _Reach:
         self._module_changed = cache(self._reads_a_change)
 
     def reaches(self, found: Resolved) -> bool:
-        home = self._absolute(found.path)
+        home, module = self._absolute(found.path), found.directory.module
         sources = (
             posixpath.join(self._absolute(call.caller.module.path), call.source.path)
             for call in found.calls
@@ -80,7 +94,7 @@ class _Reach:
         pins = (self._absolute(pin.place.file) for pin in found.directory.engine_pins)
         return (
             not _GOVERN_BELOW.isdisjoint(above)
-            or (Trait.UNIT in found.directory.module.traits and any(map(_may_be_included, above)))
+            or (Trait.UNIT in module.traits and self._is_read_from_above(module, above))
             or not self._changed.isdisjoint(pins)
             or self._holds_a_change(home, _is_run_with)
             or self._holds_a_change(f"{home}/tests", _is_test)
@@ -88,6 +102,9 @@ class _Reach:
             # By the path as written: the directory may be a link, or gone.
             or any(self._holds_a_change(source, names.is_config) for source in sources)
         )
+
+    def _is_read_from_above(self, unit: Module, changed: list[str]) -> bool:
+        return any(map(_may_be_included, changed)) or self._names_a_change(unit, changed)
 
     def _reads_a_change(self, module: Module) -> bool:
         home = self._absolute(module.path)

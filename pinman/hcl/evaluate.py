@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, Protocol
 
 from pinman.hcl.expressions import Node
@@ -24,6 +25,10 @@ _OPERATORS: list[dict[str, Callable[[Any, Any], Any]]] = [  # loosest first
 
 class NotConstant(Exception):
     """The value cannot be had from the files. The message completes "it ..."."""
+
+
+class Absent(NotConstant):
+    """A key or file is not there. The engine fails on it too, so `try` goes on to the next."""
 
 
 class Scope(Protocol):
@@ -89,6 +94,11 @@ class _Evaluator:
                 return result
             case "operators":
                 return self._operators(list(map(self.value, parts)), node.word.split())
+            case "call" if self.scope and node.word == "try":
+                for part in parts[:-1]:
+                    with suppress(Absent):
+                        return self.value(part)
+                return self.value(parts[-1])
             case "call" if self.scope and node.word in self.scope.functions:
                 return _bounded(self.scope.functions[node.word](*map(self.value, parts)))
             case "call":
@@ -108,7 +118,10 @@ class _Evaluator:
         collection = self.value(owner)
         if isinstance(collection, list) and int(key) >= 0:
             return collection[int(key)]
-        return collection[to_text(key)]
+        try:
+            return collection[to_text(key)]
+        except KeyError:
+            raise Absent(f"asks for {to_text(key)}, which is not set") from None
 
     def _operators(self, values: list[Any], symbols: list[str]) -> Any:
         for rank, level in enumerate(_OPERATORS):

@@ -9,7 +9,7 @@ from pinman.model.directory import Kind
 from pinman.workspace.callers import Callers
 from pinman.workspace.facts import Trait
 from pinman.workspace.files import Disk, join, parent
-from pinman.workspace.names import is_config
+from pinman.workspace.names import TERRAGRUNT_FILE, is_config
 
 Verdict = tuple[Kind, str]
 
@@ -49,12 +49,15 @@ class Classifier:
         return found or (Kind.MODULE, "the policy does not list it as a root")
 
     def _plain(self, module: Module) -> Verdict | None:
-        has_lock = LOCK_FILE in self._disk.listing(module.path).files
+        files = self._disk.listing(module.path).files
+        has_lock = LOCK_FILE in files
         reason = surely_root(module)
         # An empty backend block is how a unit's source leaves the backend to Terragrunt.
         lent = module.path in self._callers.sourced or self._shared(module)
         if reason and (Trait.UNIT in module.traits or has_lock or not lent):
             return Kind.ROOT, reason
+        if has_lock and TERRAGRUNT_FILE in files and not module.traits & _MANAGES:
+            return Kind.MODULE, f"its {TERRAGRUNT_FILE} is included by units"
         if module.path in self._callers.called or not has_lock:
             if loaded := self._loaded(module):
                 return loaded

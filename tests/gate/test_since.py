@@ -152,3 +152,21 @@ def test_the_matrix_is_one_line_and_asks_no_registry(branch, registry):
 def test_shards_share_out_every_root_once(branch):
     assert [roots("--shard", f"{n}/3") for n in (1, 2, 3)] == [ALL[::3], ALL[1:2], ALL[2:3]]
     assert [pinman("roots", "--shard", bad).exit_code for bad in ("0/3", "4/3", "x")] == [2] * 3
+
+
+def test_a_source_that_is_unknown_may_be_any_module(branch):
+    unit = 'terraform {\n  source = get_env("SOURCE")\n}\n'
+    commit(write(branch, {"live/open/terragrunt.hcl": unit}))
+    write(branch, {"other/main.tf": BACKEND})
+    assert roots("--since", "HEAD") == ["other"]
+    write(branch, {"modules/v2/main.tf": "# edited\n"})
+    assert roots("--since", "HEAD") == ["live/open", "other"]
+
+
+def test_a_data_file_above_a_unit_reaches_it_if_it_is_named(branch):
+    inputs = 'inputs = yamldecode(file(find_in_parent_folders("env.yaml")))\n'
+    commit(write(branch, {"live/root.hcl": inputs}))
+    write(branch, {"live/other.yaml": ""})
+    assert roots("--since", "HEAD") == []
+    write(branch, {"live/env.yaml": ""})
+    assert roots("--since", "HEAD") == ["live/unit"]

@@ -144,3 +144,73 @@ def test_the_units_engine_constraint_is_pooled(audit):
 )
 def test_a_broken_unit_is_one_finding(audit, text, rule):
     assert audit({"a/terragrunt.hcl": text}).rules == {rule}
+
+
+@pytest.mark.parametrize(
+    ("expression", "is_known"),
+    [
+        ("local.data.apps[0].name", True),
+        ('local.data.enabled == true ? local.data["123"] : "no"', True),
+        ('try(local.data.missing, "app")', True),
+        ('try(local.data["123"], "no")', True),
+        ('try(read_terragrunt_config(find_in_parent_folders("gone.hcl")).locals.a, "app")', True),
+        ('try(file("gone.txt"), "app")', True),
+        ('fileexists("gone.txt") ? "no" : "app"', True),
+        ('try(get_env("APP"), "app")', False),
+        ('try(include.root.terraform.source, "app")', False),
+        ('yamldecode("a: [")', False),
+    ],
+)
+def test_yaml_and_try(audit, expression, is_known):
+    data = 'locals {\n  data = yamldecode(file(find_in_parent_folders("env.yaml")))\n}\n'
+    files = {
+        "root.hcl": "",
+        "env.yaml": "\ufeffenabled: yes\r\n123: app\r\napps:\r\n  - name: app",
+        "a/terragrunt.hcl": INCLUDE + data + source(f'"../modules/${{{expression}}}"'),
+    }
+    audited = audit(files | AWS)
+    assert audited.selected("a") == ({"hashicorp/aws": "5.2.0"} if is_known else {})
+    assert audited.complete is is_known
+
+
+ENV = '${get_env("X", "x")}'
+IF = '%{ if get_env("X") == "" }\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "is_known"),
+    [
+        (f'provider "aws" {{\n  region = "{ENV}"\n  ids = [{ENV}]\n}}\n', True),
+        (f'terraform {{\n  backend "s3" {{\n    bucket = "{ENV}"\n  }}\n}}\n', True),
+        (f'provider "aws" {{\n{IF}  a = 1\n%{{ else }}\n  a = 2\n%{{ endif }}\n}}\n', True),
+        (f'provider "aws" {{}}\n{IF}provider "aws" {{\n  alias = "a"\n}}\n%{{ endif }}\n', True),
+        (f'{IF}provider "dns" {{}}\n%{{ endif }}\n', False),
+        (f'{IF}module "a" {{}}\n%{{ endif }}\n', False),
+        (f'provider "aws" {{\n{IF}  version = "5.1.0"\n%{{ endif }}\n}}\n', False),
+        (f'provider "aws" {{\n  version = "{ENV}"\n}}\n', False),
+        (f'provider "{ENV}" {{}}\n', False),
+        (f'terraform {{\n  required_version = "{ENV}"\n}}\n', False),
+        (f'terraform {{\n{IF}  required_version = "1.0.0"\n%{{ endif }}\n}}\n', False),
+        (f"{ENV}\n", False),
+    ],
+)
+def test_a_generated_file_is_read_unless_what_is_unknown_may_pin(audit, text, is_known):
+    contents = f"<<EOF\n{text}{requires(aws='>= 5.1')}EOF"
+    audited = audit({"root.hcl": generate(contents), "a/terragrunt.hcl": INCLUDE + source('"."')})
+    lines = [finding["line"] for finding in audited.findings("floor-only")]
+    assert lines == [7 + text.count("\n")] * is_known
+    assert audited.complete is is_known
+
+
+def test_what_an_unknown_source_may_name_is_no_root_and_neither_is_a_parent(audit):
+    files = {
+        "modules/app/main.tf": 'provider "aws" {}\n',
+        "live/terragrunt.hcl": "",
+        "live/variables.tf": 'variable "a" {}\n',
+        "live/.terraform.lock.hcl": lock("acme/dns", "1.0.0", "~> 1.0"),
+        "live/a/terragrunt.hcl": "include {\n  path = find_in_parent_folders()\n}\n"
+        + source(f'"${{get_env("X") == "" ? "git::https://x?ref={ENV}" : "../../modules//app"}}"'),
+    }
+    audited = audit(files)
+    assert [path for path, d in audited.directories.items() if d["kind"] == "root"] == ["live/a"]
+    assert audited.rules == {"unresolved", "stray-lock"}

@@ -3,13 +3,14 @@
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 from pinman import hcl
 from pinman.hcl.functions import FUNCTIONS
 from pinman.model.finding import Place
 from pinman.workspace.files import Disk, join, parent
 from pinman.workspace.names import TERRAGRUNT_FILE
+from pinman.workspace.terragrunt.data import yamldecode
 
 _MAX_NESTED_READS = 20
 
@@ -69,7 +70,7 @@ class Config:
     @cached_property
     def exposed(self) -> dict[str, Mapping[str, Any]]:
         inputs = hcl.argument(self.body, "inputs")
-        exposed: dict[str, Mapping[str, Any]] = {"locals": self.locals}
+        exposed = _Exposed(locals=self.locals)
         if inputs and (items := inputs.items()) is not None:
             exposed["inputs"] = _Lazy(self, [dict(items)])
         return exposed
@@ -86,6 +87,7 @@ class Config:
             "file": lambda path: hcl.decode(
                 self._guarded(self.reading.read, parent(self.file), path)
             ),
+            "fileexists": lambda path: self._guarded(self._exists, parent(self.file), path),
             "find_in_parent_folders": self._find_in_parent_folders,
             "get_original_terragrunt_dir": lambda: absolute(self.reading.unit),
             "get_parent_terragrunt_dir": lambda *name: absolute(self._included(*name)),
@@ -96,6 +98,7 @@ class Config:
             "path_relative_from_include": lambda *name: relative(self._included(*name), here),
             "path_relative_to_include": lambda *name: relative(here, self._included(*name)),
             "read_terragrunt_config": self._read_terragrunt_config,
+            "yamldecode": yamldecode,
         }
 
     def _included(self, name: str | None = None) -> str:
@@ -113,7 +116,7 @@ class Config:
             if self._exists(join(directory, name)):
                 return reading.absolute(join(directory, name))
         if not fallback:
-            raise hcl.NotConstant(f"looks for {name}, which no folder above it has")
+            raise hcl.Absent(f"looks for {name}, which no folder above it has")
         return fallback[0]
 
     def _exists(self, path: str) -> bool:
@@ -141,8 +144,17 @@ class Config:
             raise hcl.NotConstant("reads a file outside the repository")
         try:
             return read(file)
+        except FileNotFoundError:
+            raise hcl.Absent(f"reads {file}, which is not there") from None
         except OSError:
             raise hcl.NotConstant(f"reads {file}, which cannot be read") from None
+
+
+class _Exposed(dict[str, Mapping[str, Any]]):
+    """Terragrunt exposes more of a file than is read here, so no key is known to be absent."""
+
+    def __missing__(self, name: str) -> NoReturn:
+        raise hcl.NotConstant(f"refers to another file's {name}")
 
 
 class _Lazy(Mapping[str, Any]):

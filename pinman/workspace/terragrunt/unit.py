@@ -16,6 +16,7 @@ from pinman.versions import Grammar, InvalidConstraint, parse_constraint
 from pinman.workspace import names
 from pinman.workspace.files import join
 from pinman.workspace.loader import unreadable
+from pinman.workspace.terragrunt import partial
 from pinman.workspace.terragrunt.scope import Config, Reading
 
 _REGISTRY = re.compile(r"tfr://(?P<host>[^/]*+)/(?P<path>[^?]++)\??(?P<query>.*)")
@@ -36,11 +37,11 @@ class Generated(Struct, frozen=True):
 
 
 class Unit(Struct):
-    """`borrows` is a directory that the source names at some commit, which is not read."""
+    """`borrows` are directories that an unread source may name, now or at some commit."""
 
     file: str
     source: ModuleCall | None = None
-    borrows: str | None = None
+    borrows: list[str] = []
     generated: list[Generated] = []
     required_versions: list[Declaration] = []
     includes: list[str] = []
@@ -52,6 +53,10 @@ class Unit(Struct):
 
 def read_unit(reading: Reading) -> Unit:
     return _UnitReader(reading).unit
+
+
+def _local(source: str) -> re.Match[str] | None:
+    return _LOCAL.fullmatch(f"./{source}" if _BARE_PATH.fullmatch(source) else source)
 
 
 class _UnitReader:
@@ -99,6 +104,13 @@ class _UnitReader:
             return None
         return value
 
+    def _contents(self, config: Config, what: str, expression: hcl.Expression) -> str | None:
+        try:
+            return partial.configuration(expression, config)
+        except hcl.NotConstant as error:
+            self._gap(config.place(expression), what, str(error))
+            return None
+
     def _gap(self, place: Place, what: str, why: str) -> None:
         self.unit.gaps.append(Gap(what, Unknown(f"it {why}", Cause.UNSUPPORTED), place))
 
@@ -137,15 +149,19 @@ class _UnitReader:
         text = self._value(config, UNIT_SOURCE, expression)
         self.unit.source_is_unknown = True
         if text is None:
+            paths = filter(None, map(_local, partial.alternatives(expression, config)))
+            self.unit.borrows += (
+                self._reading.locate(self._reading.unit, p["path"]) for p in paths
+            )
             return
         if registry := _REGISTRY.fullmatch(text):
             text = posixpath.join(registry["host"], registry["path"])
             version = dict(parse_qsl(registry["query"])).get("version")
-        elif local := _LOCAL.fullmatch(f"./{text}" if _BARE_PATH.fullmatch(text) else text):
+        elif local := _local(text):
             reading = self._reading
             target = reading.locate(reading.unit, local["path"])
             if local["git"]:
-                self.unit.borrows = target
+                self.unit.borrows.append(target)
                 self._gap(place, UNIT_SOURCE, "is another commit of a local repository")
                 return
             text = posixpath.relpath(reading.absolute(target), reading.absolute(reading.unit))
@@ -192,7 +208,7 @@ class _UnitReader:
         contents = arguments["contents"]
         if "/" in (path := posixpath.normpath(path)):
             self._gap(config.place(contents), what, "writes into another directory")
-        elif (text := self._value(config, what, contents)) is not None:
+        elif (text := self._contents(config, what, contents)) is not None:
             if_exists = (
                 self._value(config, what, arguments["if_exists"])
                 if "if_exists" in arguments

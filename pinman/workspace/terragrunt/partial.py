@@ -1,0 +1,112 @@
+"""What can still be told of an expression when part of it is known only at run time."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+
+from pinman import hcl
+from pinman.hcl.expressions import ExpressionParser, Node
+
+_VALUE = "pinman_unknown_value"
+_REGION = "/*pinman_unknown_region*/"
+_KEYWORD = re.compile(r"%\{~?\s*+(\w++)")
+_PROVIDER = re.compile(r'\bprovider[ \t]++"?([^\s"{]++)')
+_MAY_PIN = re.compile(
+    r"^[ \t]*+(?:\$\{|(?:terraform|language|module|resource|data|ephemeral|action|check|import"
+    r"|locals|variable)[ \t]*+[\"{\w])|\bversion[ \t]*+=",
+    re.MULTILINE,
+)
+
+
+def alternatives(expression: hcl.Expression, scope: hcl.Scope) -> Iterator[str]:
+    """The strings that a conditional may give, as far as they are constant."""
+    waiting = [_node(expression)]
+    for node in waiting:
+        if node.kind == "conditional":
+            waiting += node.parts[1:]
+        elif node.kind in ("parentheses", "interpolation") or _wraps_one_value(node):
+            waiting += node.parts
+        else:
+            with contextlib.suppress(hcl.NotConstant):
+                if isinstance(value := _part(expression, node).value(scope), str):
+                    yield value
+
+
+def configuration(expression: hcl.Expression, scope: hcl.Scope) -> str:
+    """A generated file, with stand-ins for what is unknown and cannot bear on a version.
+
+    That is a region, an account or a bucket: the settings of a provider or a backend.
+    """
+    try:
+        text = expression.value(scope)
+    except hcl.NotConstant:
+        if not expression.text.startswith("<<"):
+            raise
+        heredoc, regions = _with_stand_ins(expression, scope)
+        text = hcl.Expression(hcl.Source(heredoc), 0, len(heredoc)).value(scope)
+        if not _is_harmless(text, regions):
+            raise
+    if not isinstance(text, str):
+        raise hcl.NotConstant("is not a string")
+    return text
+
+
+def _with_stand_ins(heredoc: hcl.Expression, scope: hcl.Scope) -> tuple[str, list[str]]:
+    """The heredoc with its lines where they were, and each `%{if}` or `%{for}` that was cut."""
+    text, done, depth = heredoc.source.text, heredoc.start, 0
+    pieces, regions = [], []
+    for part in _node(heredoc).parts:
+        if keyword := part.kind == "directive" and _KEYWORD.match(text, part.start):
+            if not depth:
+                pieces.append(text[done : part.start])
+                done = part.start
+            depth += {"if": 1, "for": 1, "else": 0}.get(keyword[1], -1)
+            if not depth:
+                region, done = text[done : part.end], part.end
+                regions.append(re.sub(r"%\{[^}]*+\}", "\n", region))
+                pieces.append(_REGION + "\n" * region.count("\n"))
+        elif part.kind == "interpolation" and not depth:
+            try:
+                _part(heredoc, part.parts[0]).value(scope)
+            except hcl.NotConstant:
+                pieces += (text[done : part.start], _VALUE)
+                done = part.end
+    return "".join((*pieces, text[done : heredoc.end], "\n")), regions
+
+
+def _is_harmless(text: str, regions: list[str]) -> bool:
+    document = hcl.parse(text)
+    providers = document.body.nested("provider")
+    certain = {label for block in providers for label in block.labels}
+    deciding = (hcl.argument(block, name) for block in providers for name in ("version", "alias"))
+    if (
+        document.diagnostics
+        or any(map(_is_open, (*certain, *(each.text for each in deciding if each))))
+        or any(_MAY_PIN.search(each) or set(_PROVIDER.findall(each)) - certain for each in regions)
+    ):
+        return False
+    backends = [b for each in document.body.nested("terraform") for b in each.nested("backend")]
+    harmless = [text[block.start : block.end] for block in (*providers, *backends)]
+    in_blocks = sum(text.count(_REGION, block.start, block.end) for block in document.body.blocks)
+    return (
+        sum(block.count(_VALUE) for block in harmless) == text.count(_VALUE)
+        and sum(block.count(_REGION) for block in harmless) == in_blocks
+    )
+
+
+def _is_open(text: str) -> bool:
+    return _VALUE in text or _REGION in text
+
+
+def _wraps_one_value(node: Node) -> bool:
+    return node.kind == "string" and [part.kind for part in node.parts] == ["interpolation"]
+
+
+def _node(expression: hcl.Expression) -> Node:
+    return ExpressionParser(expression.source.text, expression.start).expression(False)
+
+
+def _part(whole: hcl.Expression, node: Node) -> hcl.Expression:
+    """In parentheses, since inside brackets it may run over lines."""
+    text = f"({whole.source.text[node.start : node.end]}\n)"
+    return hcl.Expression(hcl.Source(text), 0, len(text))
