@@ -1,0 +1,3 @@
+module "dns" {
+  source = "https://files.example.com/dns.zip"
+}
