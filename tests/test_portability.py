@@ -2,6 +2,7 @@
 
 import ast
 import json
+import ntpath
 import os
 import pkgutil
 import re
@@ -9,8 +10,10 @@ import subprocess
 import sys
 import tomllib
 from importlib import import_module, metadata
+from pathlib import PureWindowsPath
 from re import _constants as codes
 from re import _parser
+from types import SimpleNamespace
 from zipfile import ZipFile
 
 import pytest
@@ -19,6 +22,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import pinman
+from pinman.workspace.files import Disk
 from tests.support import story
 from tests.support.engines import PROJECT
 from tests.support.files import commit, write
@@ -58,6 +62,13 @@ def test_names_are_utf8_in_any_locale(in_ascii):
 def test_the_library_says_what_an_ascii_locale_lacks(in_ascii):
     done = in_ascii("-c", "import pinman; pinman.audit(offline=True)")
     assert re.search(r"PinmanError: .*set PYTHONUTF8=1", done.stderr)
+
+
+def test_a_policy_on_another_windows_drive_keeps_its_whole_path(monkeypatch):
+    monkeypatch.setattr("pinman.workspace.files.os", SimpleNamespace(path=ntpath, sep=ntpath.sep))
+    disk = Disk(PureWindowsPath("D:/estate"))
+    assert disk.relative(PureWindowsPath("D:/rules/pinman.toml")) == "../rules/pinman.toml"
+    assert disk.relative(PureWindowsPath("C:/rules/pinman.toml")) == "C:/rules/pinman.toml"
 
 
 def repeats_a_plain_group(node):

@@ -4,6 +4,7 @@ import errno
 import os
 import posixpath
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -88,7 +89,9 @@ class Disk:
         return self.relative(os.path.realpath(self._prefix + path))
 
     def relative(self, path: str | Path) -> str:
-        return os.path.relpath(path, self.base).replace(os.sep, "/")
+        with suppress(ValueError):  # on Windows, no relative path leads to another drive
+            path = os.path.relpath(path, self.base)
+        return str(path).replace(os.sep, "/")
 
 
 class InSubmodule(OSError):
