@@ -39,7 +39,8 @@ def command(
             plans = lock.plan(session, asked, meter)
         code = output.outcome(Unread(gap.subject, gap.unknown, ()) for gap in session.estate.gaps)
         if not plans and not code:
-            raise PinmanError(f"there is no root to lock under {options.path}")
+            cause = "--root and --provider leave" if selection.is_narrowed else "there is"
+            raise PinmanError(f"{cause} no root to lock under {options.path}")
         for line in error_lines(plans, verbose=output.verbose):
             warn(f"error: {line}")
             code = Exit.INCOMPLETE
