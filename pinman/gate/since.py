@@ -56,7 +56,10 @@ def follow(session: Session, changed: Iterable[Path], settings: Iterable[Path] =
     directories = (
         found.path
         for found in session.estate.directories
-        if everything or reach.reaches(found) or (in_a_module and _may_call_anything(found))
+        if everything
+        or reach.reaches(found)
+        or (in_a_module and _may_call_anything(found))
+        or (found.is_root and not inside.isdisjoint(session.workspace.ci_files(found.path)))
     )
     return Change(inside, frozenset(directories))
 

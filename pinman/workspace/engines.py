@@ -45,6 +45,9 @@ class Engines:
             pins += self._ci.loose_pins(directory, engine)
         return tuple(dict.fromkeys(pins))
 
+    def ci_files(self, directory: str) -> set[str]:
+        return self._ci.files(directory)
+
     def ci_list(self) -> CiList | None:
         return self._ci.listing(self._estate)
 

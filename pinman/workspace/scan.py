@@ -2,11 +2,12 @@
 
 import contextlib
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
 
+from pinman.errors import PinmanError
 from pinman.model.config import LOCK_FILE, UNIT_SOURCE, Gap, Module
 from pinman.model.directory import Directory, Kind
 from pinman.model.engine import Engine
@@ -36,6 +37,7 @@ class Workspace(Struct, frozen=True):
     gaps: tuple[Gap, ...]
     lock_gaps: dict[str, Gap]
     ci_list: CiList | None
+    ci_files: Callable[[str], set[str]]
 
 
 def policy_prefix(policy: Policy, base: Path) -> str:
@@ -103,7 +105,14 @@ class _Scan:
         ci_list = self.engines.ci_list()
         gaps = (*self.found.gaps, *self.git.gaps, *self.engines.gaps)
         return Workspace(
-            self.disk, self.loader, self.units, tuple(directories), gaps, self.locks.gaps, ci_list
+            self.disk,
+            self.loader,
+            self.units,
+            tuple(directories),
+            gaps,
+            self.locks.gaps,
+            ci_list,
+            self.engines.ci_files,
         )
 
     def _is_run(self, path: str) -> bool:
@@ -131,6 +140,17 @@ class _Scan:
     def _classify(self, modules: list[Module], callers: Callers) -> dict[str, Verdict]:
         classifier = Classifier(self.disk, callers, self.git.prefix)
         listed = self.policy.roots
+        is_whole = self.prefix == "." and modules
+        if (
+            is_whole
+            and listed
+            and listed.patterns
+            and not any(listed.matches(m.path) for m in modules)
+        ):
+            raise PinmanError(  # or every rule about roots would pass, for want of a root
+                f"{self.policy.file}: [workspace] roots matches no directory with "
+                f"configuration, such as {modules[0].path}"
+            )
         verdicts = classifier.classify(modules) if listed is None else {}
         for module in modules:
             if not has_configuration(self.disk, module.path) and not surely_root(module):

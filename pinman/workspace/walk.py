@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from pinman.model.answers import Cause, Unknown
 from pinman.model.config import Gap
 from pinman.workspace import names
 from pinman.workspace.files import Disk, join
@@ -12,6 +13,10 @@ from pinman.workspace.gitview import GitView
 from pinman.workspace.loader import unreadable
 
 _SKIPPED = frozenset((".git", ".terraform", ".terragrunt-cache"))
+_NOT_READ = {
+    "terragrunt.stack.hcl": "pinman does not read the units of a Terragrunt stack",
+    "terragrunt.hcl.json": "pinman does not read a Terragrunt unit in JSON",
+}
 
 
 class Found(Struct):
@@ -40,6 +45,12 @@ def walk(disk: Disk, git: GitView, excludes: Callable[[str], bool]) -> Found:
             git.enter(directory)
         if any(map(_marks_directory, listing.files)):
             (found.context if excluded else found.directories).append(directory)
+        if not excluded:
+            found.gaps += (
+                Gap(join(directory, name), Unknown(why, Cause.UNSUPPORTED))
+                for name, why in _NOT_READ.items()
+                if name in listing.files
+            )
         for name in listing.directories:
             child = join(directory, name)
             if name not in _SKIPPED and not git.ignores_directory(child):

@@ -170,3 +170,27 @@ def test_a_data_file_above_a_unit_reaches_it_if_it_is_named(branch):
     assert roots("--since", "HEAD") == []
     write(branch, {"live/env.yaml": ""})
     assert roots("--since", "HEAD") == ["live/unit"]
+
+
+@pytest.mark.parametrize("version", ["1.9.0", "latest"])
+@pytest.mark.parametrize(("directory", "reached"), [("other", ["other"]), ("${{ inputs.d }}", ALL)])
+def test_a_workflow_reaches_the_roots_that_it_runs(branch, version, directory, reached):
+    workflow = (
+        "jobs:\n  a:\n    steps:\n      - uses: hashicorp/setup-terraform@v3\n"
+        "        with: {terraform_version: 1.8.3}\n"
+        f"      - run: terraform init\n        working-directory: {directory}\n"
+    )
+    commit(write(branch, {".github/workflows/a.yml": workflow}))
+    write(branch, {".github/workflows/docs.yml": "jobs: {}\n"})
+    assert roots("--since", "HEAD") == []
+    write(branch, {".github/workflows/a.yml": workflow.replace("1.8.3", version)})
+    assert roots("--since", "HEAD") == reached
+
+
+def test_a_list_of_roots_that_matches_nothing_is_refused(branch):
+    write(branch, {"pinman.toml": '[workspace]\nroots = ["env/*"]\n'})
+    result = pinman("check")
+    assert result.exit_code == 2
+    assert "[workspace] roots matches no directory" in result.stderr
+    write(branch, {"pinman.toml": '[workspace]\nroots = ["envs/*"]\n'})
+    assert roots("modules") == []

@@ -59,9 +59,7 @@ class Survey:
         """
         if directory in self._named or not self._computed:
             return []
-        path = posixpath.normpath(f"{self._base}/{directory}")
-        fitting = (each for each in self._computed if each != _ANY and re.fullmatch(each, path))
-        patterns = tuple(fitting) or (_ANY,)
+        patterns = self._patterns(directory)
         if (patterns, engine) not in self._loose:
             runs = [run for pattern in patterns for run in self._computed.get(pattern, ())]
             own = [pin for run in runs if (pin := run.pins.get(engine))]
@@ -69,6 +67,17 @@ class Survey:
             texts = {(pin := run.pins[engine]) and pin.text for run in rivals if engine in run.pins}
             self._loose[patterns, engine] = own[:1] if len(texts) == 1 else []
         return self._loose[patterns, engine]
+
+    def files(self, directory: str) -> set[str]:
+        """Those of the jobs that run an engine there, or that install one and may."""
+        loose = (run for each in self._patterns(directory) for run in self._computed.get(each, ()))
+        runs = self._named.get(directory) or (run for run in loose if run.pins)
+        return {run.directory.place.file for run in runs}
+
+    def _patterns(self, directory: str) -> tuple[str, ...]:
+        path = posixpath.normpath(f"{self._base}/{directory}")
+        fitting = (each for each in self._computed if each != _ANY and re.fullmatch(each, path))
+        return tuple(fitting) or (_ANY,)
 
     def listing(self, configured: Iterable[str]) -> CiList | None:
         """None unless every directory in which CI may run the engine is known."""
