@@ -7,6 +7,7 @@ from pinman import hcl
 from pinman.model.address import InvalidAddress
 from pinman.model.config import UNIT_SOURCE, Module
 from pinman.model.source import LocalSource, parse_source
+from pinman.workspace.facts import Trait
 from pinman.workspace.files import Disk, join, parent
 from pinman.workspace.scope import ModuleScope
 
@@ -25,7 +26,8 @@ class Callers:
 
     def add(self, modules: Iterable[Module]) -> None:
         for module in modules:
-            for file in module.files if self._disk.listing(module.path).links else ():
+            borrows = Trait.UNIT in module.traits or self._disk.listing(module.path).links
+            for file in module.files if borrows else ():
                 if parent(file) != module.path:
                     self.linked_files.setdefault(file, module.path)
             for call in module.calls:

@@ -80,13 +80,14 @@ class Classifier:
         if tester and not {"example", "examples"}.intersection(self._folders(module)):
             return Kind.MODULE, f"is called by the tests of {tester}"
         if borrower := self._shared(module):
-            return Kind.MODULE, f"its files are symlinked into {borrower}"
+            how = "symlinked" if self._disk.listing(borrower).links else "copied"
+            return Kind.MODULE, f"its files are {how} into {borrower}"
         return None
 
     def _shared(self, module: Module) -> str | None:
         """A directory that only holds files for others to link to."""
         borrowers = [self._callers.linked_files.get(file) for file in module.files]
-        manages = module.traits & _MANAGES
+        manages = module.traits & (_MANAGES - {"data"})
         if borrowers and all(borrowers) and not manages:
             return borrowers[0]
         if module.traits <= _DECLARES_ONLY:

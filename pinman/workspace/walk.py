@@ -12,7 +12,8 @@ from pinman.workspace.files import Disk, join
 from pinman.workspace.gitview import GitView
 from pinman.workspace.loader import unreadable
 
-_SKIPPED = frozenset((".git", ".terraform", ".terragrunt-cache"))
+# `.boilerplate` holds the Go templates of `terragrunt scaffold`, under the names of their results.
+_SKIPPED = frozenset((".git", ".terraform", ".terragrunt-cache", ".boilerplate"))
 _NOT_READ = {
     "terragrunt.stack.hcl": "pinman does not read the units of a Terragrunt stack",
     "terragrunt.hcl.json": "pinman does not read a Terragrunt unit in JSON",

@@ -219,3 +219,18 @@ def test_what_an_unknown_source_may_name_is_no_root_and_neither_is_a_parent(audi
 @pytest.mark.parametrize("name", ["terragrunt.stack.hcl", "terragrunt.hcl.json"])
 def test_what_pinman_does_not_read_is_not_passed_over(audit, name):
     assert not audit({f"live/{name}": "", **AWS}).complete
+
+
+def test_templates_and_files_to_generate_from_are_no_roots(audit):
+    template = source('"tfr:///acme/app/aws?version=${values.version}"')
+    files = {
+        "a/terragrunt.hcl": source('"../modules/app"') + generate('file("../shared/aws.tf")'),
+        "shared/aws.tf": 'provider "aws" {}\ndata "aws_region" "a" {}\n',
+        "modules/app/.boilerplate/terragrunt.hcl": "inputs = { {{ .Name }} }\n",
+        "units/app/terragrunt.hcl": template,
+        "stamped/terragrunt.hcl": template,
+        "stamped/terragrunt.values.hcl": 'version = "1.0.0"\n',
+    }
+    found = audit(files | AWS).directories
+    assert [path for path, d in found.items() if d["kind"] == "root"] == ["a", "stamped"]
+    assert found["shared"]["reason"] == "its files are copied into a"

@@ -22,6 +22,8 @@ class Reading:
         self.disk, self.top, self.unit, self._parsed = disk, top, unit, parsed
         self.files: dict[str, hcl.Document | None] = {}
         """Every file that was read, with its parse if it is configuration."""
+        self.wants_values = False
+        """Whether something that was evaluated refers to the `values` that a stack gives."""
 
     def absolute(self, path: str) -> str:
         return posixpath.normpath(posixpath.join(self.disk.base.as_posix(), path))
@@ -65,6 +67,7 @@ class Config:
             return self.includes[name].exposed
         if namespace == "include" and "" in self.includes:
             return self.includes[""].exposed[name]
+        self.reading.wants_values |= namespace == "values"
         raise hcl.NotConstant(f"refers to {namespace}.{name}")
 
     @cached_property

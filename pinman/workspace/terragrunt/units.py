@@ -5,7 +5,7 @@ import contextlib
 from msgspec.structs import replace
 
 from pinman import hcl
-from pinman.model.config import Module
+from pinman.model.config import LOCK_FILE, Module
 from pinman.model.engine import Engine
 from pinman.model.finding import Place
 from pinman.workspace import names
@@ -15,6 +15,8 @@ from pinman.workspace.loader import Loader, locate
 from pinman.workspace.merge import ModuleBuilder
 from pinman.workspace.terragrunt.scope import Reading
 from pinman.workspace.terragrunt.unit import Generated, Unit, read_unit
+
+_VALUES_FILE = "terragrunt.values.hcl"
 
 
 class Units:
@@ -30,8 +32,13 @@ class Units:
         found = {}
         for path in paths:
             with contextlib.suppress(OSError):  # git may track what the work tree lacks
-                if names.TERRAGRUNT_FILE in self._disk.listing(path).files:
-                    found[path] = read_unit(Reading(self._disk, self._top, path, self._parsed))
+                files = self._disk.listing(path).files
+                if names.TERRAGRUNT_FILE in files:
+                    reading = Reading(self._disk, self._top, path, self._parsed)
+                    unit = read_unit(reading)
+                    # With no values it is a template, which a stack copies to where it is run.
+                    if not reading.wants_values or {_VALUES_FILE, LOCK_FILE}.intersection(files):
+                        found[path] = unit
         parents = {file for unit in found.values() for file in unit.includes}
         for path, unit in found.items():
             runs = (
