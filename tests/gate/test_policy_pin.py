@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.hcl import BACKEND, call, lock, requires
+from tests.support.run import pinman
 
 
 def pin(version, subject='provider = "hashicorp/aws"'):
@@ -28,7 +29,9 @@ def test_modules_keep_floors_and_must_admit_the_pin(estate, found):
     assert found() == []
     estate({"net/main.tf": requires(aws="< 6.0")}, pin("~> 6.0"))
     [finding] = found()
-    assert (finding["fix"], finding["related"][1]["file"]) == ("manual", "net/main.tf")
+    assert (finding["fix"], finding["related"][1]["file"]) == ("moves", "net/main.tf")
+    assert pinman("fix", "--unify", "--no-lock").exit_code == 0
+    assert found() == []
 
 
 @pytest.mark.parametrize(("version", "fires"), [("1.0.0", False), ("~> 2.0", True)])
