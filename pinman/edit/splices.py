@@ -70,6 +70,8 @@ def add(body: Body, key: str, value: Value, *, after: Item | None) -> Splice:
         return Splice(first.start, first.start, f"{pair}, ")
     # A block on one line holds one argument at most, so it has to be spread out.
     inside = text[body.open + 1 : body.close].strip()
+    if "<<" not in inside:  # its value may have lines of its own, which go in with it
+        inside = re.sub(r"\n(?!\r?\n)", "\n" + indent.removeprefix(outer), inside)
     parts = [indent + inside, new] if inside else [new]
     gap = newline * (2 if key in BLOCKS else 1)
     spread_out = gap.join(parts if after else parts[::-1])

@@ -35,6 +35,11 @@ CASES = {
         TLS,
         f'terraform {{\n  required_version = ">= 1"\n\n  required_providers {{\n{NEW}  }}\n}}\n',
     ),
+    "a one-line block whose value has lines": (
+        'terraform {\n  required_providers { a = {\n    source = "b/a"\n  } }\n}\n',
+        TLS,
+        providers(f'    a = {{\n      source = "b/a"\n    }}\n{NEW}'),
+    ),
     "after a comment": (
         providers('    a = "1" # why\n'),
         TLS,
