@@ -110,7 +110,7 @@ def _judge(root: Resolved, before: Run | str, after: Run | str) -> Verdict:
         why = f"required_version rules out the {root.directory.module.engine.command} on PATH"
         return Verdict(root.path, Status.NOT_RUN, (why,), cause=Cause.FAILED)
     new = _new(before, after)
-    warnings = tuple(str(each) for each in new if not each.is_error)
+    warnings = tuple(str(each) for each in new if not (each.is_error or each.is_our_doing))
     worse = [str(each) for each in new if each.is_error and before.selected is not None]
     if after.selected is not None:
         worse += _surprises(root, after)

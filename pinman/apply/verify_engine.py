@@ -39,6 +39,11 @@ class Diagnostic(Struct, frozen=True):
         """An edit shifts lines, moves blocks between files and changes the versions named."""
         return self.is_error, self.block, re.sub(r"\d+", "", f"{self.summary} {self.detail}")
 
+    @property
+    def is_our_doing(self) -> bool:
+        """An unlocked root gets this warning only because it is lent a cached package."""
+        return self.summary.startswith("Incomplete lock file information")
+
     def __str__(self) -> str:
         text = ": ".join(filter(None, (self.place, self.summary, self.detail)))
         return textwrap.shorten(text, 400, placeholder=" …")

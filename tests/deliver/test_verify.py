@@ -177,3 +177,12 @@ def test_a_pull_request_tells_what_was_verified(estate, team, registry, monkeypa
     team.job = top
     assert team.run("--upgrade", "minor", "--verify") == {"hashicorp-null": "open"}
     assert "(`--verify`): 1 passed." in team.pull("hashicorp-null").body
+
+
+def test_a_lent_package_brings_no_warning_of_its_own(estate):
+    top = estate({"a/main.tf": NULL}, engine="terraform")
+    (top / "a/.terraform.lock.hcl").unlink()
+    write(top, {"a/main.tf": root(null=">= 3.2")})
+    result = pinman("fix", top, "--no-lock", "--no-cache", "--verify", "--format", "json")
+    [verdict] = json.loads(result.stdout)["verify"]
+    assert (verdict["status"], verdict["new_warnings"]) == ("passed", [])
