@@ -10,7 +10,7 @@ from pinman.cli.downloads import download_bars
 from pinman.cli.options import estate_options, format_option, path_argument, selection_options
 from pinman.cli.output import Exit, Output, warn
 from pinman.deliver import fix
-from pinman.deliver.commits import commit_plan, work_tree
+from pinman.deliver.commits import commit_plan, uncommitted_sources, work_tree
 from pinman.deliver.verify import Checked, checking
 from pinman.model.delivery import Commit
 from pinman.plan.fix import Plan, Request
@@ -61,8 +61,8 @@ def command(
     """Mend what can be mended. No selected version moves unless a flag asks for it."""
     if sum(map(bool, (unify, upgrade, to))) > 1:
         raise click.UsageError("Give only one of --unify, --upgrade and --to.")
-    if to is not None and len(selection.providers) != 1:
-        raise click.UsageError("--to needs one --provider.")
+    if to is not None and (not to or len(selection.providers) != 1):
+        raise click.UsageError("--to needs a version and one --provider.")
     if commit and (pr or dry_run):
         raise click.UsageError("--commit goes with neither --pr nor --dry-run.")
     if (forge or forge_url) and not pr:
@@ -84,7 +84,10 @@ def command(
         plan, commits = checked.plan, None
         try:
             if tree:
-                commits = commit_plan(tree, session.workspace.disk.base, checked, planner)
+                base = session.workspace.disk.base
+                commits = commit_plan(tree, base, checked, planner)
+                if missing := uncommitted_sources(tree, base, plan):
+                    warn(f"warning: the commits rest on uncommitted work in {some(missing, 5)}")
             elif not dry_run:
                 fix.write(session, plan)
         except (NotWritten, GitFailed) as error:

@@ -9,6 +9,7 @@ import click
 
 from pinman.auditing import Options
 from pinman.cli.output import Output
+from pinman.errors import PinmanError
 from pinman.model.engine import Engine
 from pinman.selection import Selection
 
@@ -41,6 +42,8 @@ def estate_options(command: Command) -> Command:
     @click.option("--verbose", "-v", is_flag=True, help="Leave nothing out.")
     @functools.wraps(command)
     def run(**given: Any) -> int:
+        if (file := given["file"]) and not file.parent.is_dir():  # before fix changes anything
+            raise PinmanError(f"cannot write {file}: No such file or directory")
         engine = given.pop("engine")
         options = Options(
             given.pop("path", Path()),

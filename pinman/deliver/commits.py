@@ -26,7 +26,11 @@ def work_tree(path: Path, flag: str) -> WorkTree:
 
 
 def from_top(tree: WorkTree, base: Path, changes: Iterable[FileChange]) -> list[str]:
-    return [Path(os.path.relpath(base / each.path, tree.top)).as_posix() for each in changes]
+    return [_from_top(tree, base, each.path) for each in changes]
+
+
+def _from_top(tree: WorkTree, base: Path, file: str) -> str:
+    return Path(os.path.relpath(base / file, tree.top)).as_posix()
 
 
 def commit_plan(tree: WorkTree, base: Path, whole: Checked, plan: Planner) -> list[Commit]:
@@ -38,6 +42,9 @@ def commit_plan(tree: WorkTree, base: Path, whole: Checked, plan: Planner) -> li
     if dirty := tree.uncommitted(touched):
         advice = "commit or stash them first; nothing was written"
         raise PinmanError(f"--commit: there are uncommitted changes in {some(dirty, 5)}; {advice}")
+    if nested := sorted(path for path in touched if find_top(tree.top / path) != tree.top):
+        advice = "run it there, or leave it out with --root; nothing was written"
+        raise PinmanError(f"--commit: another repository holds {some(nested, 5)}; {advice}")
     commits = []
     for changes, message in steps:
         title = message.partition("\n")[0]
@@ -50,6 +57,13 @@ def commit_plan(tree: WorkTree, base: Path, whole: Checked, plan: Planner) -> li
         if made:
             commits.append(Commit(made, title))
     return commits
+
+
+def uncommitted_sources(tree: WorkTree, base: Path, plan: Plan) -> list[str]:
+    """Files that the plan's roots load as they are on disk, and its commits do not hold."""
+    modules = {visit.module for root in plan.roots for visit in root.after.visits}
+    files = (file for module in modules if not module.package for file in module.files)
+    return tree.uncommitted({_from_top(tree, base, file) for file in files})
 
 
 def _steps(whole: Checked, plan: Planner) -> Iterator[tuple[list[FileChange], str]]:

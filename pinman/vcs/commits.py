@@ -20,7 +20,14 @@ class WorkTree(Repository):
         """Those of `paths` that are staged, changed or untracked. One that is ignored is not."""
         status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]
         entries = self._fields(["--no-optional-locks", *status])
-        return sorted({entry[3:] for entry in entries}.intersection(paths))
+        # Status does not look at a file that is marked skip-worktree or assume-unchanged.
+        marked = (e for e in self._fields(["ls-files", "-v", "-z"]) if not e.startswith("H "))
+        hidden = (e[2:] for e in marked if e[2:] in paths and self._differs(e[2:]))
+        return sorted({*(entry[3:] for entry in entries), *hidden}.intersection(paths))
+
+    def _differs(self, path: str) -> bool:
+        staged = self.git("rev-parse", "-q", "--verify", f":0:{path}", accept=(0, 1))
+        return self.git("hash-object", "--", path, accept=(0, 128)) != staged
 
     def half_done(self) -> str | None:
         """What is in progress, and would be concluded by the next commit."""

@@ -105,3 +105,25 @@ def test_wrong_usage(top, tmp_path):
     assert "a merge is in progress" in fix(top, "--commit", exit_code=2).stderr
     shutil.rmtree(top / ".git")
     assert "needs a git repository" in fix(top, "--commit", exit_code=2).stderr
+
+
+@pytest.mark.parametrize("mark", ["--skip-worktree", "--assume-unchanged"])
+def test_changes_that_status_hides_are_not_committed(top, mark):
+    git(top, "update-index", mark, "app/main.tf")
+    committed = (top / "app/main.tf").read_text()
+    write(top, {"app/main.tf": committed + "# mine\n"})
+    assert "uncommitted changes in app/main.tf" in fix(top, "--commit", exit_code=2).stderr
+    write(top, {"app/main.tf": committed})
+    fix(top, "--commit")
+
+
+def test_a_root_in_a_submodule_stops_it_before_it_writes(top):
+    commit(write(top / "nested", {"main.tf": root(dns=">= 3.0")}))
+    head = commit(top)
+    assert "another repository holds nested/" in fix(top, "--commit", exit_code=2).stderr
+    assert (git(top, "status", "--short"), git(top, "rev-parse", "HEAD")) == ("", head)
+
+
+def test_commits_that_rest_on_uncommitted_work_say_so(top):
+    write(top, {"app/draft.tf": 'provider "dns" {}\n', "notes.txt": ""})
+    assert "rest on uncommitted work in app/draft.tf\n" in fix(top, "--commit").stderr

@@ -189,6 +189,8 @@ def test_settings_move_to_the_versions_file(estate):
     [
         ["--unify", "--upgrade", "minor"],
         ["--to", "5.1.0"],
+        ["--provider", "aws", "--to", ""],
+        ["--output", "no/such/directory/result.txt"],
         ["--provider", "aws", "--to", "9.9.9"],
         ["--provider", "aws", "--to", "soon"],
         ["--provider", "hashicorp/*", "--to", "5.1.0"],
