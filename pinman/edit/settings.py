@@ -15,7 +15,7 @@ from pinman.edit.splices import Value, add, change, remove
 
 PROVIDERS = ("terraform", "required_providers")
 
-_REF = re.compile(r'(?: [?&] | \\u0026 ) ref= ([^&"\\$%]++) (?= [&"\\] )', re.VERBOSE)
+_IN_QUERY = r'(?x) (?: [?&] | \\u0026 ) {}= ([^&"\\$%]++) (?= [&"\\] )'
 
 
 class Edit(Struct, frozen=True):
@@ -129,7 +129,12 @@ class ModuleVersion(Edit, frozen=True):
 
 
 class ModuleRef(Edit, frozen=True):
-    """The `ref` in the source of a git module or, with no `name`, of a Terragrunt unit."""
+    """The `ref` in the source of a git module or, with no `name`, of a Terragrunt unit.
+
+    A unit's `tfr://` source has `version` for its `parameter`.
+    """
+
+    parameter: str = "ref"
 
     @property
     def keys(self) -> tuple[Path, ...]:
@@ -138,9 +143,9 @@ class ModuleRef(Edit, frozen=True):
     def splices(self, top: Body) -> Iterator[Splice]:
         for body in self._here(self.holders(top)):
             source = body.get("source")
-            ref = source and _REF.search(source.value.text)
+            ref = source and re.search(_IN_QUERY.format(self.parameter), source.value.text)
             if not source or not ref:
-                raise NotEditable("its ref is not written out in its source")
+                raise NotEditable(f"its {self.parameter} is not written out in its source")
             start = source.value.start
             yield Splice(start + ref.start(1), start + ref.end(1), self.value)
 

@@ -143,12 +143,14 @@ def _remaining(findings: Iterable[Finding]) -> list[str]:
 
 
 def _tally(plan: Plan, dry_run: bool) -> str:
+    waiting = {root for each in plan.left for root in each.roots}
+    left = f" Work is left in {count(len(waiting), 'root')}." if waiting else ""
     if not plan.changes:
-        return "Nothing to change."
+        return f"Nothing was changed.{left}" if left else "Nothing to change."
     changes = [change for root in plan.roots for change in root.changes if not change.neutral]
     moved = sum(each.version_before != each.version_after for each in changes)
     unknown = sum(not each.version_before and not each.version_after for each in changes)
     versions = f"{count(moved, 'version')} moved" if moved or unknown else "no version moved"
     versions += f", {unknown:,} not known" if unknown else ""
     done = f"{count(len(plan.changes), 'file')} {'would change' if dry_run else 'changed'}"
-    return f"{done}, reaching {count(len(plan.roots), 'root')}; {versions}."
+    return f"{done}, reaching {count(len(plan.roots), 'root')}; {versions}.{left}"

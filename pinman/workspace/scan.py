@@ -3,6 +3,7 @@
 import contextlib
 import posixpath
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -38,6 +39,7 @@ class Workspace(Struct, frozen=True):
     lock_gaps: dict[str, Gap]
     ci_list: CiList | None
     ci_files: Callable[[str], set[str]]
+    loaded_from_outside: Callable[[], dict[str, str]]
 
 
 def policy_prefix(policy: Policy, base: Path) -> str:
@@ -113,7 +115,24 @@ class _Scan:
             self.locks.gaps,
             ci_list,
             self.engines.ci_files,
+            cache(lambda: self._loaded_from_outside(modules)),
         )
+
+    def _loaded_from_outside(self, modules: list[Module]) -> dict[str, str]:
+        """Directories and files that the rest of the repository loads, each with one that does."""
+        around = [m for m in self._context() if m.path.startswith("..")]
+        around = [m for m in around if not self._excluded(m.path)]
+        callers = Callers(self.disk)
+        callers.add(around)
+        found = dict(callers.linked_files)
+        callers.add(modules if around else ())
+        ahead = [(module.path, module.path) for module in around]
+        for path, outsider in ahead:
+            for called in callers.calls.get(path, ()):
+                if called not in found:
+                    found[called] = outsider
+                    ahead.append((called, outsider))
+        return found
 
     def _is_run(self, path: str) -> bool:
         """False for a directory that only holds a Terragrunt file for others to include."""

@@ -13,7 +13,7 @@ from pinman.policy import Step
 from tests.support.files import commit, write
 from tests.support.fixing import LOCK, constraints, contents, fix, locked
 from tests.support.hcl import BACKEND, call, requires
-from tests.support.run import report
+from tests.support.run import pinman, report
 
 GENERATE = (
     'generate "v" {{\n  path = "v.tf"\n  if_exists = "overwrite"\n  contents = <<-EOF\n{}EOF\n}}\n'
@@ -174,3 +174,49 @@ def test_parts_of_a_plan_stand_alone(estate):
     assert texts(move)["a/main.tf"] == root.replace("5.1.0", "5.9.0")
     assert texts(one) | texts(rest) == texts(whole)
     assert ([r.path for r in one.roots], rest.left[0].reason) == (["a"], "it got worse")
+
+
+def test_a_module_that_a_root_outside_the_path_calls_is_not_moved(estate):
+    files = {"a/main.tf": BACKEND + call("./m"), "b/main.tf": BACKEND + call("../a/m")}
+    files |= {"a/m/main.tf": call("./n"), "a/m/n/main.tf": requires(aws="5.1.0")}
+    commit(top := estate(files, locked=["5.1.0"]))
+    done = fix(top / "a", "--upgrade", "minor")
+    assert done.files == []
+    assert "m/n/main.tf also serves ../b" in done.reasons
+    assert "a/m/n/main.tf" in fix(top, "--upgrade", "minor").files
+
+
+def test_a_submodule_is_not_edited_for_a_root_outside_it(estate):
+    top = estate({"a/main.tf": BACKEND + call("../m"), "m/main.tf": requires(aws="5.1.0")})
+    commit(top / "m")
+    commit(top)
+    done = fix(top, "--upgrade", "minor", "--no-lock")
+    assert done.files == []
+    assert "m/main.tf lies in another repository" in done.reasons
+
+
+@pytest.mark.parametrize("generated", [True, False])
+def test_no_file_is_made_that_a_unit_would_lay_its_own_over(estate, generated):
+    unit, over = 'terraform {\n  source = "../m"\n}\n', 'provider "aws" {}\n'
+    generate = GENERATE.format(over).replace("v.tf", "versions.tf")
+    files = {"a/terragrunt.hcl": unit + generate * generated, "m/main.tf": "locals {}\n"}
+    top = estate(files if generated else files | {"a/versions.tf": over})
+    assert fix(top, "--no-lock").files == ["m/main.tf"]
+    assert report(top).providers("a")["hashicorp/aws"]["constraints"] == "~> 6.2"
+
+
+@pytest.mark.parametrize("flags", [["--upgrade", "minor"], ["--unify"]])
+def test_a_units_registry_source_moves_to_one_release(estate, registry, flags):
+    releases = {v: {"main.tf": requires(aws="~> 5.0")} for v in ("1.0.0", "1.1.0", "2.0.0")}
+    registry.spec["modules"]["acme/vpc/aws"] = releases
+    unit = 'terraform {\n  source = "tfr:///acme/vpc/aws?version=1.0.0"\n}\n'
+    pin = '[[pin]]\nmodule = "acme/vpc/aws"\nversion = "~> 1.1"\n'
+    top = estate({"terragrunt.hcl": unit}, policy=pin)
+    fix(top, *flags)
+    assert (top / "terragrunt.hcl").read_text() == unit.replace("1.0.0", "1.1.0")
+    assert fix(top, *flags).files == []
+
+
+def test_the_last_line_does_not_call_a_skipped_root_done(estate):
+    result = pinman("fix", estate({"main.tf": BACKEND + "x = {"}))
+    assert result.stdout.endswith("Nothing was changed. Work is left in 1 root.\n")

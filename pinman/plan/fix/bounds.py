@@ -1,7 +1,8 @@
 """Neutral edits that bound providers and registry modules at the major which they select."""
 
-from pinman.edit import ModuleVersion, NotEditable
+from pinman.edit import ModuleRef, ModuleVersion, NotEditable
 from pinman.edit.constraints import bounded, with_ceiling
+from pinman.model.config import UNIT_SOURCE
 from pinman.model.estate import Call, Provider, Resolved
 from pinman.model.finding import Fix
 from pinman.plan.fix.draft import Draft
@@ -29,6 +30,8 @@ def bound_modules(draft: Draft) -> None:
 
 def call_edit(call: Call, version: str) -> FileEdit:
     place = call.pin_place
+    if call.block.label == UNIT_SOURCE:
+        return place.file, ModuleRef(place.line, "", version, "version")
     return place.file, ModuleVersion(place.line, call.block.label.partition(".")[2], version)
 
 

@@ -66,8 +66,15 @@ def settings_home(draft: Draft, module: Module) -> Place:
     own = [file for file in files if Place(file, 0).directory == module.path]
     preferred = [file for file in own if stem(file) == stem(wanted)]
     preferred += [pin.place.file for pin in module.required_versions if pin.place.file in own]
-    taken = any(stem(name) == stem(wanted) for name in now.disk.listing(module.path).files)
-    return Place(next(iter(preferred or (own if taken else ())), join(module.path, wanted)), 0)
+    if preferred:
+        return Place(preferred[0], 0)
+    units = draft.base.workspace.units
+    laid = (name for path in draft.base.reach(module.path) for name in units.laid_over(path))
+    if stem(wanted) not in map(stem, (*now.disk.listing(module.path).files, *laid)):
+        return Place(join(module.path, wanted), 0)
+    if not own:
+        raise NotEditable(f"{wanted} is taken, and it has no other file of its own")
+    return Place(own[0], 0)
 
 
 def ordinary_files(module: Module) -> list[str]:

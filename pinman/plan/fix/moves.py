@@ -92,6 +92,10 @@ def move_call(draft: Draft, tree: Resolved, call: Call, move: Move) -> None:
             selected, place = prefix + move.offer.releases[target].version, call.block.source_place
             name = "" if label == UNIT_SOURCE else label.partition(".")[2]
             edit = place.file, ModuleRef(place.line, name, selected)
+        elif label == UNIT_SOURCE:
+            if not target:
+                raise _Refused("a unit's source names one release, and the releases are not known")
+            edit, selected = call_edit(call, move.offer.releases[target].version), str(target)
         else:
             text = move.pin.text if move.pin else old.text
             if target:

@@ -69,6 +69,11 @@ class Units:
             hides_settings=True,
         )
 
+    def laid_over(self, path: str) -> list[str]:
+        """The names of the files that a unit puts on top of its source's. Other paths have none."""
+        unit = self._units.get(path)
+        return [*self._disk.listing(path).files, *(g.name for g in unit.generated)] if unit else []
+
     def with_source(self, unit: Module, files: Files, path: str) -> Module:
         """The whole of a unit that `load` gave, whose source is `path` in `files`."""
         return self._build(unit.path, unit.engine, files, path)
