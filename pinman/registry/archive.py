@@ -23,6 +23,7 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], object]] = {
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
+_EXTENDED_HEADERS = (b"x", b"X", b"g", b"L", b"K")  # pax's, and GNU's long names
 _DAMAGE = (
     OSError,
     EOFError,
@@ -85,8 +86,19 @@ def _read_tar(stream: IO[bytes]) -> Package:
             yield content.read() if content else b""
 
     bounded = cast(IO[bytes], _Bounded(stream))
-    with tarfile.open(fileobj=bounded, mode="r:", encoding="utf-8", errors="replace") as archive:
+    with tarfile.TarFile(
+        fileobj=bounded, tarinfo=_Member, encoding="utf-8", errors="replace"
+    ) as archive:
         return gather(map(describe, archive), read)
+
+
+class _Member(tarfile.TarInfo):
+    """Newer Pythons read an extended header in pieces, so no one read shows its size."""
+
+    def _proc_member(self, archive: tarfile.TarFile) -> object:
+        if self.type in _EXTENDED_HEADERS and self.size > limits.FILE_BYTES:
+            raise too_large("a header in the archive", limits.FILE_BYTES)
+        return super()._proc_member(archive)  # type: ignore[misc]  # tarfile's hook for subclasses
 
 
 class _Bounded:
