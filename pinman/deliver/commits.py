@@ -1,7 +1,7 @@
 """`--commit`: one plan as a series of commits, each of which is a valid estate."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from pinman.deliver.verify import Checked, Planner
 from pinman.errors import PinmanError
 from pinman.model.change import FileChange
 from pinman.model.delivery import Commit
+from pinman.model.estate import Resolved
 from pinman.plan.fix import Plan
 from pinman.report.pull_request_title import commit_message
 from pinman.report.words import some
@@ -27,6 +28,14 @@ def work_tree(path: Path, flag: str) -> WorkTree:
 
 def from_top(tree: WorkTree, base: Path, changes: Iterable[FileChange]) -> list[str]:
     return [_from_top(tree, base, each.path) for each in changes]
+
+
+def files_of(tree: WorkTree, base: Path, roots: Sequence[Resolved]) -> frozenset[str]:
+    """The roots' locks and all that they load from the repository, from its top."""
+    modules = {visit.module for root in roots for visit in root.visits}
+    files = [file for module in modules if not module.package for file in module.files]
+    files += (root.directory.lock.file for root in roots)
+    return frozenset(_from_top(tree, base, file) for file in files)
 
 
 def _from_top(tree: WorkTree, base: Path, file: str) -> str:
@@ -61,9 +70,7 @@ def commit_plan(tree: WorkTree, base: Path, whole: Checked, plan: Planner) -> li
 
 def uncommitted_sources(tree: WorkTree, base: Path, plan: Plan) -> list[str]:
     """Files that the plan's roots load as they are on disk, and its commits do not hold."""
-    modules = {visit.module for root in plan.roots for visit in root.after.visits}
-    files = (file for module in modules if not module.package for file in module.files)
-    return tree.uncommitted({_from_top(tree, base, file) for file in files})
+    return tree.uncommitted(files_of(tree, base, [root.after for root in plan.roots]))
 
 
 def _steps(whole: Checked, plan: Planner) -> Iterator[tuple[list[FileChange], str]]:

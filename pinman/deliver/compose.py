@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from pinman.apply import write_changes
 from pinman.auditing import Session
 from pinman.deliver import fix
-from pinman.deliver.commits import from_top
+from pinman.deliver.commits import files_of, from_top
 from pinman.deliver.marker import Marker, digest
 from pinman.deliver.proposals import Proposal
 from pinman.deliver.verify import Checked
@@ -32,13 +32,17 @@ _MARKER_ROOM = 100 + 11 * _MOST_MOVES
 
 
 class Composed(Struct, frozen=True):
-    """A pull request as it should be. `body` lacks the marker."""
+    """A pull request as it should be. `body` lacks the marker.
+
+    `in_doubt` has the files of roots for which something that was needed could not be had.
+    """
 
     branch: str
     tip: Tip
     title: str
     body: str
     marker: Marker
+    in_doubt: frozenset[str]
 
 
 def compose(
@@ -65,7 +69,9 @@ def compose(
     account = replace(account, releases=tuple(_releases(session, plan)))
     body = render_body(account, limit, datetime.now(UTC).date())
     marker = Marker(proposal.job, text, _moves(plan, subjects, files))
-    return Composed(proposal.branch, tip, heading, body, marker)
+    lacking = {root for left in plan.left if left.cause for root in left.roots}
+    in_doubt = files_of(clone, base, [root for root in plan.estate.roots if root.path in lacking])
+    return Composed(proposal.branch, tip, heading, body, marker, in_doubt)
 
 
 def _where(proposal: Proposal, checked: Checked) -> str:

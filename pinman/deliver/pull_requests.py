@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from pinman.auditing import Options, Session, open_estate
 from pinman.deliver import fix
-from pinman.deliver.commits import work_tree
+from pinman.deliver.commits import files_of, work_tree
 from pinman.deliver.compose import Composed, compose
 from pinman.deliver.proposals import Proposal, Proposals
 from pinman.deliver.upkeep import Upkeep
@@ -80,7 +80,9 @@ def deliver(
             each.unknown.cause is not Cause.UNSUPPORTED for each in unread
         )
         kept = [each.branch for each, _ in ready]
-        closed = list(upkeep.close_all_but(kept, proposals.jobs if is_whole else ()))
+        blocked = [root for root in session.estate.roots if root.blocker]
+        broken = files_of(clone, session.workspace.disk.base, blocked)
+        closed = list(upkeep.close_all_but(kept, proposals.jobs if is_whole else (), broken))
         rest = [
             replace(upkeep.deliver(each) if isinstance(each, Composed) else each, verdicts=verdicts)
             for each, verdicts in ready

@@ -43,13 +43,17 @@ class Upkeep:
     def url(self, branch: str) -> str:
         return self._open[branch].url if branch in self._open else ""
 
-    def close_all_but(self, branches: Collection[str], jobs: Collection[str]) -> Iterator[Delivery]:
+    def close_all_but(
+        self, branches: Collection[str], jobs: Collection[str], broken: frozenset[str]
+    ) -> Iterator[Delivery]:
+        """`broken` has the files of roots that could not be planned for, and may need it still."""
         for branch, pull in sorted(self._open.items()):
             text, marker = read_marker(pull.body)
             if marker and marker.job in jobs and branch not in branches:
                 said = f"**Closed by pinman: this is no longer needed.**\n\n{text}"
+                body = replace(marker, moves=frozenset()).below(said)
                 try:
-                    action, why = self._close(pull, replace(marker, moves=frozenset()).below(said))
+                    action, why = self._close(pull, body, broken)
                 except (ForgeFailed, GitFailed) as failure:
                     action, why = Action.FAILED, str(failure)
                 yield Delivery(action, branch, pull.title, pull.url, why)
@@ -63,10 +67,12 @@ class Upkeep:
         url = self.url(wanted.branch)
         return Delivery(action, wanted.branch, wanted.title, url, why, wanted.body)
 
-    def _close(self, pull: Pull, body: str) -> tuple[Action, str]:
+    def _close(self, pull: Pull, body: str, broken: frozenset[str]) -> tuple[Action, str]:
         tip = self._clone.tip(pull.branch)
         if tip and not tip.is_ours:
             return self._leave_alone(pull)
+        if tip and broken and broken & self._clone.changed_by(tip, pull.branch):
+            return Action.WAITING, "a root that it changes is broken on the base"
         if self._writer:
             self._writer.withdraw(pull, body)
             if tip:
@@ -83,6 +89,10 @@ class Upkeep:
         tip = self._clone.tip(pull.branch)
         if tip and not tip.is_ours:
             return self._leave_alone(pull)
+        if tip and wanted.in_doubt:
+            lost = self._clone.changed_by(tip, pull.branch) - self._clone.changed_by(wanted.tip)
+            if lost & wanted.in_doubt:
+                return Action.WAITING, "it would lose edits for want of what could not be had"
         pushed = self._push(wanted, tip)
         _, marker = read_marker(pull.body)
         if self._writer and marker != wanted.marker:

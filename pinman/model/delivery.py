@@ -19,7 +19,7 @@ class Action(StrEnum):
     UNCHANGED = "unchanged"
     LEFT_ALONE = "left-alone"  # someone else has committed to its branch
     DECLINED = "declined"  # someone closed it
-    WAITING = "waiting"  # for an earlier wave, or for room under the cap
+    WAITING = "waiting"  # for an earlier wave, for room under the cap, or for a root to be read
     FAILED = "failed"
 
 

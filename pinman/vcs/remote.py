@@ -94,6 +94,12 @@ class Clone(WorkTree):
         self.heads[branch] = self._fetch(branch)
         return self._read(self.heads[branch])
 
+    def changed_by(self, tip: Tip, branch: str | None = None) -> set[str]:
+        """The files of one commit. Its `branch` is named if it came from the remote."""
+        if branch:
+            self._fetch(branch, depth=2)
+        return set(self._fields(["diff-tree", "-r", "--name-only", "-z", tip.parent, tip.commit]))
+
     def seal(self, paths: Collection[str], message: str) -> tuple[Tip | None, list[str]]:
         """Commit `paths` onto the base, leaving HEAD there. Gives those that git took."""
         staged = self.stage(paths)
@@ -114,8 +120,8 @@ class Clone(WorkTree):
         target = f"{tip.commit if tip else ''}:{ref}"
         self._talk(f"{'push' if tip else 'delete'} {branch}", "push", lease, self._url, target)
 
-    def _fetch(self, branch: str) -> str:
-        fetch = ("fetch", "-q", "--depth=1", "--no-tags", self._url, f"refs/heads/{branch}")
+    def _fetch(self, branch: str, depth: int = 1) -> str:
+        fetch = ("fetch", "-q", f"--depth={depth}", "--no-tags", self._url, f"refs/heads/{branch}")
         self._talk(f"fetch {branch}", *fetch)
         return self.git("rev-parse", "FETCH_HEAD")
 

@@ -71,6 +71,22 @@ def test_an_outage_closes_nothing(team, registry):
     assert len(team.forge.open_pulls()) == 2
 
 
+def test_a_root_that_breaks_on_the_base_closes_only_what_it_has_no_part_in(team):
+    start(team, {"a/main.tf": root(aws="~> 5.0"), "b/main.tf": root(tls="~> 4.0")})
+    team.run(*MINOR)
+    team.push("main", {"a/slip.tf": "x = {"})
+    team.registry.spec["providers"]["hashicorp/tls"].remove("4.1.0")
+    assert team.run(*MINOR) == {AWS: "waiting", TLS: "close"}
+
+
+def test_an_outage_takes_nothing_out_of_a_pull_request(team, registry):
+    team.start({"app/main.tf": root(aws=">= 5.0")})
+    team.run()
+    registry.overrides["/v1/providers/hashicorp/aws/5.0.0/SHA256SUMS"] = json_reply({}, 403)
+    assert team.run(exit_code=3) == {NEUTRAL: "waiting"}
+    assert team.changed(NEUTRAL) == [f"app/{LOCK}", "app/main.tf"]
+
+
 def test_the_cap_holds_new_ones_back_until_there_is_room(team):
     start(team, policy='[pull-requests]\nmax-open = 1\nbranch-prefix = "deps/"')
     assert team.run(*MINOR) == {AWS: "open", TLS: "waiting"}
