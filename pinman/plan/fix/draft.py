@@ -1,6 +1,5 @@
 """One attempt at a plan: what is asked, what each root is to select, and the edits so far."""
 
-import pathlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -11,16 +10,13 @@ from pinman.model.address import ProviderAddress, without_default_host
 from pinman.model.answers import Cause
 from pinman.model.estate import Provider, Resolved
 from pinman.model.finding import Finding, Level, Place
+from pinman.plan.fix.editable import Editable
 from pinman.plan.fix.offers import Offer, Subject
 from pinman.plan.fix.outcome import Left, Reason, Request
 from pinman.plan.fix.sources import Sources
 from pinman.plan.fix.tasks import FileEdit, Lessons, Task
 from pinman.rules.exceptions import owners
-from pinman.vcs import find_top
 from pinman.versions import Version
-from pinman.workspace.files import parent
-
-_MEAN_THE_SAME = ("missing-source", "legacy-pin")
 
 
 class Draft:
@@ -41,7 +37,7 @@ class Draft:
         self.left: list[Left] = []
         self.unchecked: list[Left] = []
         self._offers: dict[Subject, Offer] = {}
-        self._tops: dict[str, pathlib.Path | None] = {}
+        self._editable = Editable(base, request.without)
 
     def is_asked(self, path: str) -> bool:
         request = self.request
@@ -111,7 +107,7 @@ class Draft:
 
     def take_on(self, task: Task, edits: Sequence[FileEdit], keeps: Version | None = None) -> bool:
         """`keeps` is a version that the new text must admit, where roots share it."""
-        obstacles = (why for file, _ in edits if (why := self._closed(file, task)))
+        obstacles = (why for file, _ in edits if (why := self._editable.objection(file, task)))
         refused = self.lessons.refused.get(task)
         if why := next(obstacles, None):
             refused = task.left(why)
@@ -135,42 +131,6 @@ class Draft:
         """The plan will have to be made again."""
         for path in left.roots:
             self.lessons.skipped.setdefault(path, replace(left, roots=(path,)))
-
-    def _closed(self, file: str, task: Task) -> str | None:
-        """Why the file may not be edited."""
-        depth = file.split("/").count("..")
-        if depth > self._depth or ".git" in file.lower().split("/"):
-            return f"{file} lies outside the repository"
-        if self._repository(parent(file)) != self._repository(task.owner):
-            return f"{file} lies in another repository, such as a submodule: run fix there"
-        if task.reason.rule not in _MEAN_THE_SAME:
-            if depth:
-                return (
-                    f"{file} may serve roots outside this directory: run fix from one that has it"
-                )
-            if outsider := self._outsider(file, task.owner):
-                return f"{file} also serves {outsider}: run fix from a directory that has both"
-        for path in sorted(self.base.reach(file) & self.request.without.keys()):
-            return f"{file} is also part of {path}, which is left out"
-        return None
-
-    def _outsider(self, file: str, owner: str) -> str | None:
-        """Finding one reads the whole repository, which a root's own files are not worth."""
-        if not self._depth or (parent(file) == owner and self.base.at[owner].is_root):
-            return None
-        loaded = self.base.workspace.loaded_from_outside()
-        return loaded.get(file) or loaded.get(parent(file))
-
-    def _repository(self, directory: str) -> pathlib.Path | None:
-        if directory not in self._tops:
-            self._tops[directory] = find_top((self.base.disk.base / directory).resolve())
-        return self._tops[directory]
-
-    @cached_property
-    def _depth(self) -> int:
-        """How far the estate lies below the top of its repository."""
-        base = self.base.disk.base
-        return len(base.relative_to(find_top(base) or base).parts)
 
     @cached_property
     def _to_be_locked(self) -> set[str]:
