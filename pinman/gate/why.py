@@ -7,8 +7,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pinman.errors import PinmanError
-from pinman.model.estate import Declared, Provider, Resolved
+from pinman.model.estate import Provider, Resolved
 from pinman.model.finding import Place
+from pinman.model.tree import Declared
 from pinman.policy import SourcePattern
 from pinman.report.terminal import Page, Piece, Screen
 from pinman.report.words import some

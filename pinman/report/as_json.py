@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from pinman.model import estate
+from pinman.model import estate, tree
 from pinman.model.audit import Audit
 from pinman.model.directory import LockState
 from pinman.model.finding import Finding
@@ -57,7 +57,7 @@ def _directory(found: estate.Resolved) -> out.Directory:
     )
 
 
-def _declared(declared: Iterable[estate.Declared], home: str) -> tuple[out.Declaration, ...]:
+def _declared(declared: Iterable[tree.Declared], home: str) -> tuple[out.Declaration, ...]:
     return tuple(
         out.Declaration(
             each.declaration.constraint.text,
@@ -84,7 +84,7 @@ def _provider(provider: estate.Provider, home: str) -> out.Provider:
     )
 
 
-def _module(call: estate.Call) -> out.ModuleCall:
+def _module(call: tree.Call) -> out.ModuleCall:
     choice = call.choice
     return out.ModuleCall(
         call.label,

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from pinman.model.estate import Declared, Resolved
+from pinman.model.estate import Resolved
 from pinman.model.source import redact
+from pinman.model.tree import Declared
 from pinman.report.as_json import lock_state
 from pinman.report.terminal import Page
 from pinman.report.words import count, some

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from pinman.model.address import ProviderAddress, implied_provider
 from pinman.model.config import Form, Module, ModuleCall
-from pinman.model.estate import Call, Failure, Fault, Use, Visit
+from pinman.model.tree import Call, Failure, Fault, Use, Visit
 
 
 def uses_in(visits: Sequence[Visit], calls: Sequence[Call]) -> Iterator[Use]:

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from pinman.model.answers import Cause, NotFound, Package, Refs, Releases, Unknown
 from pinman.model.engine import Engine
-from pinman.model.estate import Failure, Fault, ModuleChoice
 from pinman.model.progress import Progress
 from pinman.model.source import GitSource, HttpSource, RegistrySource, RemoteSource
+from pinman.model.tree import Failure, Fault, ModuleChoice
 from pinman.registry import Catalog, enter_subdir
 from pinman.resolve.batch import ask_all
 from pinman.resolve.select import no_match

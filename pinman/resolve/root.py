@@ -9,15 +9,8 @@ from pinman.model.address import ProviderAddress
 from pinman.model.config import Gap, LockEntry, Module
 from pinman.model.directory import Directory, Kind
 from pinman.model.engine import Engine
-from pinman.model.estate import (
-    Declared,
-    EngineVersion,
-    Provider,
-    ProviderChoice,
-    Resolved,
-    Use,
-    Visit,
-)
+from pinman.model.estate import EngineVersion, Provider, ProviderChoice, Resolved
+from pinman.model.tree import Declared, Use, Visit
 from pinman.resolve.engine_releases import latest_engine, newest_engine
 from pinman.resolve.names import check_passed_providers, uses_in
 from pinman.resolve.select import ProviderReleases

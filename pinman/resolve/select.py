@@ -7,7 +7,8 @@ from functools import cache
 from pinman.model.address import ProviderAddress
 from pinman.model.answers import NotFound, Release, Releases, Unknown
 from pinman.model.engine import Engine
-from pinman.model.estate import Failure, Fault, ProviderChoice
+from pinman.model.estate import ProviderChoice
+from pinman.model.tree import Failure, Fault
 from pinman.versions import Constraint, Grammar, Version, parse_version
 
 _ANY = Constraint(Grammar.PROVIDER)

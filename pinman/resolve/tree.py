@@ -11,8 +11,8 @@ from pinman.model.address import InvalidAddress
 from pinman.model.answers import Cause, Unknown
 from pinman.model.config import UNIT_SOURCE, Module, ModuleCall
 from pinman.model.directory import Directory, Kind
-from pinman.model.estate import Call, Failure, Fault, ModuleChoice, Visit
 from pinman.model.source import LocalSource, RegistrySource, parse_source
+from pinman.model.tree import Call, Failure, Fault, ModuleChoice, Visit
 from pinman.resolve.remote import Request, Target
 from pinman.versions import Grammar, InvalidConstraint, parse_constraint
 from pinman.workspace import Files, ModuleScope, Workspace

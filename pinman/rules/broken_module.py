@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from pinman.model.estate import Fault
 from pinman.model.finding import Finding, Fix, Note
+from pinman.model.tree import Fault
 from pinman.rules.context import Context
 
 RULE = "broken-module"

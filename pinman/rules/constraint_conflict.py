@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from pinman.model.estate import Declared, Fault, Provider, Resolved
+from pinman.model.estate import Provider, Resolved
 from pinman.model.finding import Finding, Fix
+from pinman.model.tree import Declared, Fault
 from pinman.rules.context import Context
 from pinman.rules.wording import constraint_notes
 from pinman.versions import Grammar, Version, pool, smallest_clash

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import cache
 
 from pinman.model.engine import Engine
-from pinman.model.estate import Declared, Provider, Resolved
+from pinman.model.estate import Provider, Resolved
 from pinman.model.finding import Finding, Fix, Level, Note, Place
 from pinman.model.hazard import HazardKind
+from pinman.model.tree import Declared
 from pinman.policy import Advisory
 from pinman.policy.advisories import Subject, advisories_for, advisories_on, covers
 from pinman.policy.settings import Trigger

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pinman.model.estate import Provider, Resolved, Use
+from pinman.model.estate import Provider, Resolved
 from pinman.model.finding import Finding, Fix, Note, Place
+from pinman.model.tree import Use
 from pinman.rules.context import Context
 
 RULE = "missing-source"

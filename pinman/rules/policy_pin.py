@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from pinman.model.estate import Call, Declared, Provider, Resolved
+from pinman.model.estate import Provider, Resolved
 from pinman.model.finding import Finding, Fix, Note, Place
 from pinman.model.source import GitSource, RegistrySource
+from pinman.model.tree import Call, Declared
 from pinman.policy import Pin
 from pinman.resolve.remote import ref_version
 from pinman.rules.context import Context

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from pinman.model.estate import Resolved, Visit
+from pinman.model.estate import Resolved
 from pinman.model.finding import Finding, Fix, Note, Place
+from pinman.model.tree import Visit
 from pinman.rules.context import Context
 
 RULE = "source-denied"

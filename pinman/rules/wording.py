@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from pinman.model.estate import Declared, Resolved
+from pinman.model.estate import Resolved
 from pinman.model.finding import Note
+from pinman.model.tree import Declared
 
 
 def unless_unread(root: Resolved) -> str:

@@ -3,8 +3,9 @@
 from pinman.edit import ModuleRef, ModuleVersion, NotEditable
 from pinman.edit.constraints import bounded, with_ceiling
 from pinman.model.config import UNIT_SOURCE
-from pinman.model.estate import Call, Provider, Resolved
+from pinman.model.estate import Provider, Resolved
 from pinman.model.finding import Fix
+from pinman.model.tree import Call
 from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.homes import declare, own_declarations, set_constraint
 from pinman.plan.fix.outcome import Left, Reason

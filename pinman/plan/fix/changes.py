@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from pinman.model.estate import Call, Fault, Provider, Resolved
+from pinman.model.estate import Provider, Resolved
+from pinman.model.tree import Call, Fault
 from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.outcome import ENGINE, Change, Reason
 from pinman.plan.fix.tasks import Task

@@ -6,8 +6,9 @@ import re
 from pinman.edit import NotEditable, ProviderBlockVersion, Requirement
 from pinman.model.address import ProviderAddress
 from pinman.model.config import Declaration, Form, Module
-from pinman.model.estate import Declared, Provider, Resolved
+from pinman.model.estate import Provider, Resolved
 from pinman.model.finding import Place
+from pinman.model.tree import Declared
 from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.sources import encode
 from pinman.plan.fix.tasks import FileEdit

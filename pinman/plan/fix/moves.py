@@ -8,8 +8,9 @@ from pinman.edit import ModuleRef, NotEditable
 from pinman.edit.constraints import admitting, bounded, with_terms
 from pinman.model.answers import Cause
 from pinman.model.config import UNIT_SOURCE, Declaration
-from pinman.model.estate import Call, Provider, Resolved
+from pinman.model.estate import Provider, Resolved
 from pinman.model.source import GitSource
+from pinman.model.tree import Call
 from pinman.plan.fix.bounds import call_edit
 from pinman.plan.fix.decisions import command
 from pinman.plan.fix.draft import Draft

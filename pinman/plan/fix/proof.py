@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pinman.model.estate import Call, Provider, Resolved, Visit
+from pinman.model.estate import Provider, Resolved
+from pinman.model.tree import Call, Visit
 from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.engine_range import shut_out
 from pinman.plan.fix.outcome import ENGINE

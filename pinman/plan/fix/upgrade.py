@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 
 from pinman.errors import PinmanError
 from pinman.model.config import Declaration
-from pinman.model.estate import Call, Provider, Resolved
+from pinman.model.estate import Provider, Resolved
 from pinman.model.source import GitSource, RegistrySource
+from pinman.model.tree import Call
 from pinman.plan.fix.bounds import unknown_version
 from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.moves import Move, blocks, move_call, move_provider

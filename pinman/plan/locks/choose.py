@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from pinman.model.address import ProviderAddress
 from pinman.model.config import LockEntry
 from pinman.model.engine import Engine
-from pinman.model.estate import Fault, Provider, Resolved
+from pinman.model.estate import Provider, Resolved
+from pinman.model.tree import Fault
 from pinman.plan.locks.outcome import LockOptions, Obstacle, Why
 from pinman.registry import Catalog
 from pinman.resolve.select import ProviderReleases
