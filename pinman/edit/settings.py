@@ -7,6 +7,7 @@ from functools import cache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pinman import hcl
 from pinman.edit.align import keep_aligned
 from pinman.edit.bodies import Body, Item, Path, Syntax, bodies_of, read_body
 from pinman.edit.heredocs import configurations
@@ -166,7 +167,10 @@ def apply_edits(suffix: str, text: str, edits: tuple[Edit, ...]) -> str:
         for part in configurations("" if in_unit_itself else suffix, text):
             if not edit.line or part.first <= edit.line <= part.last:
                 inner = replace(edit, line=edit.line and edit.line - part.first + 1)
-                edited = _apply(text[part.start : part.end], inner, suffix == ".json")
+                before = text[part.start : part.end]
+                if part.start and hcl.parse(before).diagnostics:
+                    raise NotEditable(f"the heredoc on line {part.first - 1} is a template")
+                edited = _apply(before, inner, suffix == ".json")
                 text = Splice(part.start, part.end, edited).into(text)
                 break
         else:

@@ -154,6 +154,12 @@ def test_a_pin_in_a_heredoc_is_edited_where_it_is_literal(estate, pin, edited):
     assert '        time = {\n          source  = "' in (top / "terragrunt.hcl").read_text()
 
 
+def test_a_heredoc_with_directives_is_left_with_that_reason(estate):
+    inner = requires(aws=">= 5.0") + 'provider "aws" {\n%{ if true }\n  a = 1\n%{ endif }\n}\n'
+    top = estate({"terragrunt.hcl": GENERATE.format(inner), "main.tf": 'provider "time" {}\n'})
+    assert "is a template" in fix(top).reasons
+
+
 def test_parts_of_a_plan_stand_alone(estate):
     root = BACKEND + requires(aws="~> 5.1.0", time=">= 0.9")
     top = estate({f"{name}/main.tf": root for name in "ab"}, locked=["5.1.0"])
