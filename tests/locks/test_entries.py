@@ -193,7 +193,7 @@ def test_wrong_usage(behind, tmp_path_factory, registry):
     assert "matches no directory" in lock(behind, "--root", "c", code=2).stderr
     module = write(
         tmp_path_factory.mktemp("m"),
-        {"main.tf": requires(aws=None), "pinman.toml": '[workspace]\nroots = ["envs/*"]\n'},
+        {"main.tf": requires(aws=None) + 'variable "name" {}\n'},
     )
     assert "no root" in lock(module, code=2).stderr
     assert downloads(registry) == before
