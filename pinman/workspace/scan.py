@@ -168,7 +168,7 @@ class _Scan:
         ):
             raise PinmanError(  # or every rule about roots would pass, for want of a root
                 f"{self.policy.file}: [workspace] roots matches no directory with "
-                f"configuration, such as {modules[0].path}"
+                f'configuration; one is "{modules[0].path}"'
             )
         verdicts = classifier.classify(modules) if listed is None else {}
         for module in modules:
