@@ -22,7 +22,7 @@ from pinman.report.fix_json import fix_document
 from pinman.report.terminal import Screen
 from pinman.report.words import some
 from pinman.selection import Selection
-from pinman.vcs import GitFailed, find_top
+from pinman.vcs import GitFailed, path_in_repository
 
 
 @click.command("fix")
@@ -113,7 +113,7 @@ def _show(
         output.write(json.dumps(document, indent=2) + "\n")
     elif dry_run:
         base = session.workspace.disk.base
-        output.write(render_diff(plan.changes, str(base.relative_to(find_top(base) or base))))
+        output.write(render_diff(plan.changes, str(path_in_repository(base))))
         told = render_fix(plan, hazards, Screen(), dry_run=True, verbose=output.verbose)
         told += render_delivered(checked.verdicts, commits, Screen(), verbose=output.verbose)
         for line in told.splitlines():

@@ -1,10 +1,9 @@
 """Findings against a baseline: which are new, and which entries are left over."""
 
-import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 
 from pinman.model.estate import Resolved
-from pinman.model.finding import DEFAULT_LEVELS, Finding, Level
+from pinman.model.finding import DEFAULT_LEVELS, Finding, Level, under
 from pinman.policy.baseline import Entry, entry
 from pinman.rules import Context
 from pinman.rules.doubt import SPLITS, is_in_doubt
@@ -47,7 +46,7 @@ class Baseline:
         return self.entries(findings) | self._accepted.difference(self.stale(findings))
 
     def _path(self, path: str) -> str:
-        return posixpath.normpath(f"{self._prefix}/{path}")
+        return under(self._prefix, path)
 
     def _entry(self, finding: Finding, owner: str) -> Entry:
         subject = finding.subject

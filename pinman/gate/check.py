@@ -13,7 +13,7 @@ from pinman.policy.baseline import Entry, load_baseline
 from pinman.report.verdict import Verdict
 from pinman.report.words import count
 from pinman.rules.exceptions import owners
-from pinman.vcs import find_top
+from pinman.vcs import path_in_repository
 
 
 def check(
@@ -24,7 +24,7 @@ def check(
     changed = changed_files(options.path, since) if since is not None else []
     with open_estate(options, progress) as session:
         audit = session.audit()
-    prefix, findings = _in_repository(options.path), audit.findings
+    prefix, findings = path_in_repository(options.path).as_posix(), audit.findings
     scope, stale = [], []
     if baseline:
         known = Baseline(accepted, session.context, prefix)
@@ -49,15 +49,10 @@ def accept_all(options: Options, baseline: Path, progress: Progress) -> tuple[Ve
     before = load_baseline(baseline) if is_there else frozenset()
     with open_estate(options, progress) as session:
         audit = session.audit()
-    prefix = _in_repository(options.path)
+    prefix = path_in_repository(options.path).as_posix()
     entries = Baseline(before, session.context, prefix).renewed(audit.findings)
     scope = f"{baseline} now accepts {count(len(audit.findings), 'finding')}"
     return Verdict(replace(audit, findings=()), prefix, (scope,)), entries
-
-
-def _in_repository(path: Path) -> str:
-    base = path.resolve()
-    return base.relative_to(find_top(base) or base).as_posix()
 
 
 def _is_reached(finding: Finding, change: Change) -> bool:

@@ -58,8 +58,8 @@ DEFAULT_LEVELS = {  # in order of harm
 
 
 def under(home: str, path: str) -> str:
-    """A path of an estate as a report on several shows it."""
-    return path if home == "." else posixpath.normpath(f"{home}/{path}")
+    """A path that is relative to `home`, as seen from where `home` is relative to."""
+    return posixpath.normpath(f"{home}/{path}")
 
 
 class Place(Struct, frozen=True, order=True):

@@ -1,6 +1,5 @@
 """What `check` has to say, in terms that all its formats share."""
 
-import posixpath
 from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
@@ -10,7 +9,7 @@ from msgspec import Struct
 from pinman.model.address import without_default_host
 from pinman.model.answers import Cause
 from pinman.model.audit import Audit
-from pinman.model.finding import Finding, Level
+from pinman.model.finding import Finding, Level, under
 from pinman.report import summary
 from pinman.report.words import count, printable, some
 
@@ -52,7 +51,7 @@ class Verdict(Struct, frozen=True):
 
     def path(self, file: str) -> str:
         """From the repository's top, where CI services look for it."""
-        return posixpath.normpath(f"{self.prefix}/{file}")
+        return under(self.prefix, file)
 
     def fingerprinted(self) -> Iterator[tuple[Finding, str]]:
         """Each finding with a name that outlives moved lines and new releases."""

@@ -1,11 +1,10 @@
 """What every rule is given."""
 
-import posixpath
-
 from msgspec import Struct, field
 
 from pinman.model.address import ProviderAddress
 from pinman.model.estate import Estate, Resolved
+from pinman.model.finding import under
 from pinman.model.pins import CiList
 from pinman.model.source import RemoteSource
 from pinman.policy import POLICY_NAME, Pin, Policy
@@ -28,7 +27,7 @@ class Context(Struct, frozen=True):
     exceptions: Exceptions = field(default_factory=Exceptions)
 
     def in_policy(self, path: str) -> str:
-        return posixpath.normpath(f"{self.prefix}/{path}")
+        return under(self.prefix, path)
 
     def pin(self, subject: ProviderAddress | RemoteSource, root: Resolved) -> Pin | None:
         return self.policy.pin_for(subject, self.in_policy(root.path)) if self.policy.pins else None

@@ -1,6 +1,6 @@
 """What git tracks and ignores."""
 
-from pinman.vcs.repository import Repository, find_top
+from pinman.vcs.repository import Repository, find_top, path_in_repository
 from pinman.vcs.run import GitFailed
 
-__all__ = ["GitFailed", "Repository", "find_top"]
+__all__ = ["GitFailed", "Repository", "find_top", "path_in_repository"]

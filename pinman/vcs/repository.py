@@ -14,6 +14,12 @@ def find_top(path: Path) -> Path | None:
     return next((top for top in (path, *path.parents) if _has_repository(top)), None)
 
 
+def path_in_repository(path: Path) -> Path:
+    """`path` from the top of its work tree; `.` outside git."""
+    real = path.resolve()
+    return real.relative_to(find_top(real) or real)
+
+
 def _has_repository(top: Path) -> bool:
     return os.path.isfile(top / ".git") or os.path.isfile(top / ".git" / "HEAD")
 

@@ -6,6 +6,7 @@ import re
 from pinman import hcl
 from pinman.model.config import LOCK_FILE, Module
 from pinman.model.directory import Kind
+from pinman.model.finding import under
 from pinman.workspace.callers import Callers
 from pinman.workspace.facts import Trait
 from pinman.workspace.files import Disk, join, parent
@@ -129,7 +130,7 @@ class Classifier:
         return Kind.ROOT, "needs no inputs, and nothing calls it"
 
     def _folders(self, module: Module) -> list[str]:
-        return posixpath.normpath(f"{self._prefix}/{module.path}").split("/")
+        return under(self._prefix, module.path).split("/")
 
     def _undeclared(self, module: Module) -> str | None:
         """A variable that it uses and does not declare: its files are pasted into other roots."""

@@ -1,7 +1,6 @@
 """The estate on disk to its directories."""
 
 import contextlib
-import posixpath
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -12,6 +11,7 @@ from pinman.errors import PinmanError
 from pinman.model.config import LOCK_FILE, UNIT_SOURCE, Gap, Module
 from pinman.model.directory import Directory, Kind
 from pinman.model.engine import Engine
+from pinman.model.finding import under
 from pinman.model.pins import CiList
 from pinman.model.progress import Progress
 from pinman.policy import Policy
@@ -148,7 +148,7 @@ class _Scan:
         return bool(self.policy.exclude.patterns) and self.policy.exclude.matches(self._seen(path))
 
     def _seen(self, path: str) -> str:
-        return posixpath.normpath(f"{self.prefix}/{path}")
+        return under(self.prefix, path)
 
     def _context(self) -> Iterator[Module]:
         for path in self.found.context:

@@ -5,7 +5,7 @@ from functools import cache
 
 from pinman.plan.fix.sources import Sources
 from pinman.plan.fix.tasks import Task
-from pinman.vcs import find_top
+from pinman.vcs import find_top, path_in_repository
 from pinman.workspace.files import parent
 
 _MEAN_THE_SAME = ("missing-source", "legacy-pin")
@@ -16,7 +16,7 @@ class Editable:
         self._sources, self._left_out = sources, left_out
         base = sources.disk.base
         self._top_of = cache(lambda directory: find_top((base / directory).resolve()))
-        self._depth = len(base.relative_to(find_top(base) or base).parts)
+        self._depth = len(path_in_repository(base).parts)
 
     def objection(self, file: str, task: Task) -> str | None:
         steps_up = file.split("/").count("..")
