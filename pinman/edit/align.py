@@ -1,10 +1,12 @@
 """The columns that `fmt` keeps: the `=` of neighbouring lines, and their trailing comments."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
+from pinman.edit.bodies import Body, Syntax
+from pinman.edit.lines import Splice, line_start, next_line
 from pinman.hcl.expressions import ExpressionParser
 
 _TOKEN = re.compile(
@@ -24,9 +26,18 @@ class _Line:
     opens: bool
 
 
-def keep_aligned(before: str, after: str) -> str:
-    """A block after an edit, with its columns in order if they were before."""
-    return align(after) if align(before) == before else after
+def splice_all(top: Body, splices: Iterable[Splice]) -> str:
+    """Make splices that lie in different blocks, and keep the columns of each that had them."""
+    text = top.source.text
+    for splice in sorted(splices, reverse=True):
+        block = next((i for i in top.items if i.start < splice.start < i.end), None)
+        if block and top.syntax is Syntax.FILE:
+            start, end = line_start(text, block.start), next_line(text, block.end) or block.end
+            after = text[start : splice.start] + splice.text + text[splice.end : end]
+            was_aligned = align(text[start:end]) == text[start:end]
+            splice = Splice(start, end, align(after) if was_aligned else after)
+        text = splice.into(text)
+    return text
 
 
 def align(text: str) -> str:

@@ -60,3 +60,8 @@ def append(text: str, addition: str) -> Splice:
     newline = newline_of(text)
     ending = text[len(text.rstrip()) :].count("\n") if text.strip(BOM + " \t\r\n") else 2
     return Splice(len(text), len(text), newline * max(2 - ending, 0) + addition)
+
+
+def encode(text: str) -> bytes:
+    """The reverse of `hcl.decode`."""
+    return text.encode("utf-8", "surrogateescape")

@@ -2,6 +2,7 @@
 
 import re
 
+from pinman.edit.align import splice_all
 from pinman.edit.bodies import Body, Item, bodies_of, read_body
 from pinman.edit.lines import (
     BOM,
@@ -15,7 +16,7 @@ from pinman.edit.lines import (
     starts_line,
     step_of,
 )
-from pinman.edit.settings import PROVIDERS, splice_all
+from pinman.edit.settings import PROVIDERS
 from pinman.edit.splices import cut_lines
 
 _ENGINE = "required_version"

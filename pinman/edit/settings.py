@@ -1,17 +1,17 @@
 """The edits that pinman makes to version settings, each found by its place in the file."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from pinman import hcl
-from pinman.edit.align import keep_aligned
-from pinman.edit.bodies import Body, Item, Path, Syntax, bodies_of, read_body
+from pinman.edit.align import splice_all
+from pinman.edit.bodies import Body, Item, Path, bodies_of, read_body
 from pinman.edit.heredocs import configurations
-from pinman.edit.lines import NotEditable, Splice, line_start, next_line
+from pinman.edit.lines import NotEditable, Splice
 from pinman.edit.splices import Value, add, change, remove
 
 PROVIDERS = ("terraform", "required_providers")
@@ -188,19 +188,6 @@ def _apply(text: str, edit: Edit, is_json: bool) -> str:
         # An entry may have lacked both its source and its version.
         return _apply(edited, replace(edit, source=""), is_json)
     return edited
-
-
-def splice_all(top: Body, splices: Iterable[Splice]) -> str:
-    """Make splices that lie in different blocks, and keep each block's columns."""
-    text = top.source.text
-    for splice in sorted(splices, reverse=True):
-        block = next((i for i in top.items if i.start < splice.start < i.end), None)
-        if block and top.syntax is Syntax.FILE:
-            start, end = line_start(text, block.start), next_line(text, block.end) or block.end
-            after = text[start : splice.start] + splice.text + text[splice.end : end]
-            splice = Splice(start, end, keep_aligned(text[start:end], after))
-        text = splice.into(text)
-    return text
 
 
 def for_twin(suffix: str, text: str, twin: str, edit: Edit, *, moves: bool) -> Edit | None:

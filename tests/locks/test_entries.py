@@ -1,5 +1,7 @@
 """Which versions a lock holds, and when it is written."""
 
+import re
+
 import pytest
 
 from pinman.auditing import Options, open_estate
@@ -89,10 +91,12 @@ def test_a_root_with_no_providers_gets_no_lock(tmp_path):
     [
         lambda text: text.replace("\n", "\r\n"),
         lambda text: "\ufeff" + text,
-        lambda text: "# ours\n" + text.replace("  ", "\t").rstrip(),
+        lambda text: (
+            "# ours\n" + re.sub(r"(?m)^(  )+", lambda m: "\t" * (len(m[0]) // 2), text)[:-1]
+        ),
     ],
 )
-def test_a_lock_that_needs_no_change_is_not_written(behind, resave):
+def test_a_lock_is_written_only_for_a_change_and_then_as_it_was_saved(behind, resave):
     file = behind / "a" / LOCK
     file.write_bytes(resave(file.read_text()).encode())
     before = file.stat().st_ino, file.read_bytes()
@@ -100,7 +104,7 @@ def test_a_lock_that_needs_no_change_is_not_written(behind, resave):
     lock(behind)
     assert (file.stat().st_ino, file.read_bytes()) == before
     lock(behind, "--upgrade")
-    assert file.read_bytes() == (behind / "b" / LOCK).read_bytes()
+    assert file.read_bytes() == resave((behind / "b" / LOCK).read_text()).encode()
 
 
 def test_a_lock_with_bare_carriage_returns_is_not_taken_for_empty(behind):

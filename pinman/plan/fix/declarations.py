@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from pinman.edit import NotEditable, ProviderBlockVersion, Requirement
 from pinman.edit.constraints import with_terms
+from pinman.edit.lines import encode
 from pinman.model.config import Declaration, Form, Module
 from pinman.model.estate import Resolved
 from pinman.model.finding import Fix, Place
 from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.homes import settings_home, source_text
 from pinman.plan.fix.outcome import Reason
-from pinman.plan.fix.sources import encode
 from pinman.plan.fix.tasks import FileEdit, Task
 from pinman.workspace.names import CONFIG_SUFFIXES, TESTS
 

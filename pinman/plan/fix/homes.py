@@ -4,13 +4,13 @@ import posixpath
 import re
 
 from pinman.edit import NotEditable, ProviderBlockVersion, Requirement
+from pinman.edit.lines import encode
 from pinman.model.address import ProviderAddress
 from pinman.model.config import Declaration, Form, Module
 from pinman.model.estate import Provider, Resolved
 from pinman.model.finding import Place
 from pinman.model.tree import Declared
 from pinman.plan.fix.draft import Draft
-from pinman.plan.fix.sources import encode
 from pinman.plan.fix.tasks import FileEdit
 from pinman.rules.versions_file import stem
 from pinman.workspace import names

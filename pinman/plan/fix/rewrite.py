@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from pinman.edit import Edit, NotEditable, apply_edits, for_twin
+from pinman.edit.lines import encode
 from pinman.edit.second_reader import check_edit
 from pinman.plan.fix.draft import Draft
-from pinman.plan.fix.sources import Sources, encode, suffix
+from pinman.plan.fix.sources import Sources, suffix
 from pinman.plan.fix.tasks import Task
 from pinman.versions import Grammar, InvalidConstraint, Version, parse_constraint
 from pinman.workspace.files import parent

@@ -3,13 +3,13 @@
 import posixpath
 
 from pinman.edit import NotEditable
-from pinman.edit.lines import BOM
+from pinman.edit.lines import BOM, encode
 from pinman.edit.relocate import SETTINGS, relocate
 from pinman.model.estate import Resolved
 from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.homes import ordinary_files
 from pinman.plan.fix.outcome import Reason
-from pinman.plan.fix.sources import encode, suffix
+from pinman.plan.fix.sources import suffix
 from pinman.plan.fix.tasks import Task
 from pinman.rules.versions_file import stem
 from pinman.workspace.files import join, parent

@@ -1,6 +1,7 @@
 """The hashes of one entry: for the platforms asked for, and for those that it already covers."""
 
 from collections.abc import Iterable, Iterator
+from itertools import product
 
 from msgspec import Struct
 
@@ -38,12 +39,12 @@ class Hasher:
         self._catalog, self._platforms, self._meter = catalog, platforms, meter
 
     def ask(
-        self, address: ProviderAddress, version: Version, platform: str
+        self, address: ProviderAddress, version: Version, platform: str, *, confirm: bool = False
     ) -> Hashes | NotFound | Unknown:
         listed = self._listed(address, version)
         if listed and platform not in listed:
             return NotFound(f"it has {', '.join(listed)}")
-        return self._catalog.hashes(address, version, platform, self._meter)
+        return self._catalog.hashes(address, version, platform, self._meter, confirm=confirm)
 
     def hash(self, wanted: Wanted) -> Hashed | Obstacle:
         old = wanted.old
@@ -113,17 +114,23 @@ class Hasher:
         listed = self._listed(address, version)
         if not listed and self._is_withdrawn(address, version):
             return survey
-        for platform in dict.fromkeys((*self._platforms, *_LIKELY, *(listed or PLATFORMS))):
+        platforms = dict.fromkeys((*self._platforms, *_LIKELY, *(listed or PLATFORMS)))
+        # A registry names one of a zip's two `h1:`, and the lock may hold the other.
+        for confirm, platform in product((False, True), platforms):
             if not survey.strays:
                 break
             answer = self.ask(address, version, platform)
+            if confirm and isinstance(answer, Hashes) and answer.reported:
+                answer = self.ask(address, version, platform, confirm=True)
             if isinstance(answer, Unknown):
                 survey.unknown = survey.unknown or answer
             elif isinstance(answer, Hashes):
-                survey.platforms += [platform] if answer.h1 in hashes else []
+                survey.platforms += (
+                    [platform] if survey.strays & {answer.h1, answer.other_h1} else []
+                )
                 # Only this platform's `h1:`, so that each of the others is met by name.
                 others = (each for each in answer.listed if each.startswith("zh:"))
-                survey.strays -= {answer.h1, answer.zh, *others}
+                survey.strays -= {answer.h1, answer.other_h1, answer.zh, *others}
         return survey
 
     def _listed(self, address: ProviderAddress, version: Version) -> tuple[str, ...]:
@@ -143,6 +150,8 @@ def _recorded(packages: Iterable[Hashes], engine: Engine) -> set[str]:
     hashes = set()
     for package in packages:
         hashes.add(package.h1)
+        if package.trust is Trust.MIRROR and package.other_h1:
+            hashes.add(package.other_h1)  # with no `zh:`, `init` needs it to accept the zip
         if package.trust is not Trust.MIRROR or engine is Engine.OPENTOFU:
             hashes.update(package.listed)
     return hashes
@@ -150,7 +159,9 @@ def _recorded(packages: Iterable[Hashes], engine: Engine) -> set[str]:
 
 def _unvouched(package: Hashes, locked: set[str]) -> Iterator[str]:
     """The schemes in which a package brings hashes that do not follow from the locked ones."""
-    known = package.h1 in locked or (package.zh in locked and not package.reported)
+    known = locked & {package.h1, package.other_h1} or (
+        package.zh in locked and not package.reported
+    )
     if not known:
         yield from ("h1", "zh") if package.zh else ("h1",)
     if package.trust is not Trust.MIRROR:

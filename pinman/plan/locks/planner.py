@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from pinman import hcl
-from pinman.lockfile import parse_lock, write_lock
+from pinman.edit.lines import encode
+from pinman.lockfile import parse_lock
+from pinman.lockfile.write import write_lock
 from pinman.model.address import ProviderAddress
 from pinman.model.change import FileChange
 from pinman.model.config import LockEntry
@@ -108,10 +110,11 @@ def _plan(
     )
     if not plan.entries:
         return plan
-    after = write_lock((pair.after for pair in pairs if pair.after), root.directory.module.engine)
     before = _read(files, lock.file, lock.entries) if lock.exists else None
     if isinstance(before, Obstacle):
         return LockPlan(root, obstacles=(before,))
+    sides, engine = ((pair.before, pair.after) for pair in pairs), root.directory.module.engine
+    after = encode(write_lock(hcl.decode(before or b""), sides, engine))
     return replace(plan, change=FileChange(lock.file, before, after))
 
 

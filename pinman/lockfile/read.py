@@ -1,7 +1,6 @@
-"""Lock text to entries and back, as the engines read and write it."""
+"""Lock text to entries, or to what the engines would refuse in it."""
 
 import re
-from collections.abc import Iterable
 
 from pinman import hcl
 from pinman.model.address import BUILT_IN, InvalidAddress, parse_provider
@@ -9,9 +8,8 @@ from pinman.model.config import Lock, LockEntry
 from pinman.model.engine import Engine
 from pinman.versions import Grammar, InvalidConstraint, parse_constraint, parse_version, pool
 
-_HEADER = re.compile(r'\ufeff?# This file is maintained automatically by "(\w+) init"')
+HEADER = re.compile(r'\ufeff?# This file is maintained automatically by "(\w+) init"')
 _CONFLICT = re.compile(r"^(?:<{7}|={7}|>{7})", re.MULTILINE)
-_SPECIAL = re.compile(r'[\x00-\x1f"\\{]')
 _ARGUMENTS = ("version", "constraints", "hashes")
 
 
@@ -40,34 +38,9 @@ def parse_lock(text: str) -> Lock:
     if problems and (marker := _CONFLICT.search(text)):
         line = text.count("\n", 0, marker.start()) + 1
         problems = [(line, "the lock has merge-conflict markers: keep one side, then lock again")]
-    header = _HEADER.match(text)
+    header = HEADER.match(text)
     engine = next((e for e in Engine if header and e.command == header[1]), None)
     return Lock(entries, engine, tuple(problems))
-
-
-def write_lock(entries: Iterable[LockEntry], engine: Engine) -> bytes:
-    lines = [
-        f'# This file is maintained automatically by "{engine.command} init".',
-        "# Manual edits may be lost in future updates.",
-    ]
-    for entry in sorted(entries, key=lambda entry: entry.address):
-        lines += ["", f'provider "{entry.address}" {{']
-        if entry.constraints:
-            lines += [
-                f'  version     = "{entry.version}"',
-                f'  constraints = "{entry.constraints}"',
-            ]
-        else:
-            lines.append(f'  version = "{entry.version}"')
-        if entry.hashes:
-            lines += ["  hashes = [", *(f"    {_quote(each)}," for each in entry.hashes), "  ]"]
-        lines.append("}")
-    return "".join(f"{line}\n" for line in lines).encode()
-
-
-def _quote(text: str) -> str:
-    """A hash may be any text that a lock or a snapshot held."""
-    return '"' + _SPECIAL.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + '"'
 
 
 def _entry(block: hcl.Block) -> LockEntry:
