@@ -59,6 +59,7 @@ def test_the_owners_end_state(top):
     write(top, {"pinman.toml": POLICY})
     second = fix(top, "--unify", "--allow-downgrade")
     assert second.left == []
+    assert LOCK not in (top / ".gitignore").read_text()
     back, on = second.change("envs/prod", "google"), second.change("bootstrap/azure", "azurerm")
     assert (back["before"]["version"], back["after"]["version"]) == ("7.42.0", "6.50.0")
     assert (back["major"], back["downgrade"], on["major"], on["downgrade"]) == (1, 1, 1, 0)
@@ -112,3 +113,12 @@ def test_the_text_marks_what_may_hurt_and_ends_with_what_is_left(registry, tmp_p
         "7.42.0 -> 6.50.0 MAJOR DOWNGRADE"
         in pinman("fix", top, "--unify", "--allow-downgrade").stdout
     )
+
+
+def test_a_baselined_gate_stays_green_at_each_step(top, tmp_path):
+    baseline = tmp_path / "baseline.json"
+    pinman("check", top, "--write-baseline", baseline)
+    for flags, code in ((["--offline"], 3), ([], 0)):
+        fix(top, *flags, exit_code=code)
+        checked = pinman("check", top, "--baseline", baseline)
+        assert checked.exit_code == 0, checked.stdout

@@ -1,128 +1,96 @@
-"""Stopping git from ignoring locks. git itself is asked what each edit would do."""
+"""Which roots' locks git is to stop ignoring.
 
-import os
+Only a lock that is there: `missing-lock` would otherwise come in place of `ignored-lock`, and to a
+baseline that is a new finding.
+"""
+
 import posixpath
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from pinman import hcl
-from pinman.edit import ignore_file
+from msgspec.structs import replace
+
 from pinman.model.config import LOCK_FILE
+from pinman.model.directory import LockState
+from pinman.model.estate import Estate, Resolved
+from pinman.model.finding import Level
 from pinman.plan.fix.draft import Draft
+from pinman.plan.fix.ignore_files import IgnoreFiles
 from pinman.plan.fix.outcome import Left
-from pinman.plan.fix.sources import encode
-from pinman.vcs import GitFailed, find_top
-from pinman.vcs.trial import ignore_lines_with
+from pinman.vcs import GitFailed, Repository, find_top
 from pinman.workspace.files import join, parent
+from pinman.workspace.names import CONFIG_SUFFIXES, TERRAGRUNT_FILE
 
 RULE = "ignored-lock"
-_NAME = ".gitignore"
-
-_Lines = dict[str, tuple[str, int, str]]
 
 
-def track_locks(draft: Draft) -> tuple[dict[str, bytes], set[str]]:
-    """The new ignore files, and the roots whose locks git then takes."""
+def track_locks(draft: Draft) -> tuple[dict[str, bytes], Estate]:
+    """The new ignore files, and the estate as git then sees it."""
+    estate, disk = draft.now.context.estate, draft.base.disk
+    found = {root for finding in draft.base.findings(RULE) for root in finding.roots}
+    needs_lock = draft.policy.level("missing-lock") is not Level.ALLOW
+    ready = {path for path in found if draft.now.at[path].directory.lock.exists or not needs_lock}
+    asked = set(filter(draft.is_asked, ready))
+    if not draft.request.neutral or not any(draft.uses_asked(draft.base.at[p]) for p in asked):
+        return {}, estate
+    files: dict[str, bytes] = {}
+    freed: set[str] = set()
+    for top, locks in _by_work_tree(draft).items():
+        wanted = {lock for lock, root in locks.items() if root.path in asked}
+        held = {
+            lock
+            for lock, root in locks.items()
+            if root.directory.lock.ignored_by and root.path not in ready and not root.needs_no_lock
+        }
+        try:
+            held.update(_outside(top, disk.base) if needs_lock else ())
+            ignore_files = IgnoreFiles(top, set(locks), held)
+            still = ignore_files.let_through(wanted)
+        except (GitFailed, OSError) as error:
+            roots = tuple(sorted(locks[lock].path for lock in wanted))
+            draft.left.append(Left("", f"git still ignores the lock: {error}", roots))
+            continue
+        files |= {disk.relative(top / name): data for name, data in ignore_files.changed.items()}
+        freed.update(root.path for lock, root in locks.items() if lock not in still)
+        for lock in sorted(wanted & still.keys()):
+            why = f"git still ignores the lock: no line can undo {still[lock][2]} for locks alone"
+            draft.left.append(Left("", why, (locks[lock].path,)))
+    state = LockState.UNTRACKED if find_top(disk.base) else LockState.PRESENT
+    seen = (_freed(each, state) if each.path in freed else each for each in estate.directories)
+    return files, replace(estate, directories=tuple(seen))
+
+
+def _by_work_tree(draft: Draft) -> dict[Path, dict[str, Resolved]]:
+    """The top of each repository or submodule, and the roots there by their locks' paths in it."""
     disk = draft.base.disk
-    findings = draft.base.findings(RULE)
-    wanted = {root for finding in findings for root in finding.roots}
-    if not any(draft.is_asked(path) and draft.uses_asked(draft.base.at[path]) for path in wanted):
-        return {}, set()
 
     @cache
-    def work_tree(path: str) -> tuple[Path, str]:
-        """The top of the repository or submodule that holds a directory, and its path there."""
+    def locate(path: str) -> tuple[Path, str]:
         listing = disk.listing(path)
         if path == "." or ".git" in (*listing.files, *listing.directories):
             top = find_top(disk.base / path) or disk.base
             return top, (disk.base / path).relative_to(top).as_posix()
-        top, above = work_tree(parent(path))
+        top, above = locate(parent(path))
         return top, join(above, posixpath.basename(path))
 
-    by_top: dict[Path, dict[str, str]] = defaultdict(dict)
+    found: dict[Path, dict[str, Resolved]] = defaultdict(dict)
     for root in draft.base.context.estate.roots:
-        if root.directory.lock.ignored_by:
-            top, inside = work_tree(root.path)
-            by_top[top][join(inside, LOCK_FILE)] = root.path
-    files: dict[str, bytes] = {}
-    freed: set[str] = set()
-    for top, locks in by_top.items():
-        asked = {lock for lock, path in locks.items() if path in wanted and draft.is_asked(path)}
-        excused = {
-            lock
-            for lock, path in locks.items()
-            if path not in wanted and not draft.base.at[path].needs_no_lock
-        }
-        try:
-            tree = _WorkTree(top, set(locks), one_by_one=bool(excused))
-            still = tree.let_through(asked)
-        except (GitFailed, OSError) as error:
-            roots = tuple(sorted(locks[lock] for lock in asked))
-            draft.left.append(Left("", f"git still ignores the lock: {error}", roots))
-            continue
-        files |= {disk.relative(top / name): data for name, data in tree.changed.items()}
-        freed.update(path for lock, path in locks.items() if lock not in still)
-        for lock in sorted(asked & still.keys()):
-            why = f"git still ignores the lock: no line can undo {still[lock][2]} for locks alone"
-            draft.left.append(Left("", why, (locks[lock],)))
-    return files, freed
+        top, inside = locate(root.path)
+        found[top][join(inside, LOCK_FILE)] = root
+    return found
 
 
-class _WorkTree:
-    """`one_by_one` is for where some root is meant to go on ignoring its lock."""
+def _outside(top: Path, base: Path) -> Iterator[str]:
+    """The locks that directories outside the estate lack. Any of them may be a root."""
+    tracked = () if top.is_relative_to(base) else Repository(top).tracked
+    for path in {parent(f) for f in tracked if f.endswith((*CONFIG_SUFFIXES, TERRAGRUNT_FILE))}:
+        if not (top / path).is_relative_to(base) and not (top / path / LOCK_FILE).exists():
+            yield join(path, LOCK_FILE)
 
-    def __init__(self, top: Path, locks: set[str], *, one_by_one: bool) -> None:
-        self._top, self._locks, self._one_by_one = top, locks, one_by_one
-        directories = {"."}
-        for directory in map(parent, locks):
-            while directory not in directories:
-                directories.add(directory)
-                directory = parent(directory)
-        names = (join(directory, _NAME) for directory in sorted(directories))
-        # git follows no symlink to an ignore file.
-        found = (n for n in names if os.path.isfile(top / n) and not os.path.islink(top / n))
-        self._original = {name: (top / name).read_bytes() for name in found}
-        self._files = dict(self._original)
 
-    @property
-    def changed(self) -> dict[str, bytes]:
-        return {
-            name: data for name, data in self._files.items() if data != self._original.get(name)
-        }
-
-    def let_through(self, asked: set[str]) -> _Lines:
-        """Mending the deciding line can bring another to light. Gives what stays ignored."""
-        lines = ignore_lines_with(self._top, self._files, self._locks)
-        # Nothing can be let through from a directory that is itself ignored.
-        broad = [
-            each
-            for each in asked & lines.keys()
-            if not ignore_file.names_only_locks(lines[each][2])
-        ]
-        trial = {join(parent(lock), _NAME): encode(ignore_file.EVERY_LOCK) for lock in broad}
-        if broad:
-            asked = asked - ignore_lines_with(self._top, self._files | trial, broad).keys()
-        # Each round takes a line out, or overrules it, so there are no more rounds than lines.
-        for _ in range(sum(data.count(b"\n") + 1 for data in self._files.values()) + 1):
-            if causes := {lock: lines[lock] for lock in sorted(asked & lines.keys())}:
-                self._mend(causes)
-                lines = ignore_lines_with(self._top, self._files, self._locks)
-        return lines
-
-    def _mend(self, causes: _Lines) -> None:
-        by_line: dict[tuple[str, int, str], list[str]] = defaultdict(list)
-        for lock, (file, line, pattern) in causes.items():
-            # What lies outside the work tree is overruled from its top.
-            by_line[(file, line, pattern) if file in self._files else (_NAME, 0, "")].append(lock)
-        for (file, line, pattern), locks in sorted(by_line.items(), reverse=True):
-            if os.path.islink(self._top / file):
-                raise OSError(f"{file} is a symlink, which git does not read")
-            text = hcl.decode(self._files.get(file, b""))
-            own = (ignore_file.one_lock(posixpath.relpath(lock, parent(file))) for lock in locks)
-            negations = list(own) if self._one_by_one else [ignore_file.EVERY_LOCK]
-            if ignore_file.names_only_locks(pattern) and not self._one_by_one:
-                text = ignore_file.without_line(text, line)
-            else:
-                text = ignore_file.with_lines(text, negations, after=line or None)
-            self._files[file] = encode(text)
+def _freed(root: Resolved, state: LockState) -> Resolved:
+    lock = replace(root.directory.lock, ignored_by=None)
+    lock = replace(lock, state=state) if lock.state is LockState.IGNORED else lock
+    return replace(root, directory=replace(root.directory, lock=lock))

@@ -6,6 +6,7 @@ from pinman.model.progress import Meter
 from pinman.plan.fix import bounds, decisions, declarations, unify, upgrade
 from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.engine_range import require_engine
+from pinman.plan.fix.ignores import track_locks
 from pinman.plan.fix.locking import lock_roots
 from pinman.plan.fix.outcome import Plan, Request
 from pinman.plan.fix.proof import prove
@@ -35,7 +36,9 @@ def _attempt(draft: Draft, meter: Meter) -> Plan | None:
     locks, rules = lock_roots(draft, meter)
     if len(draft.lessons) == learnt:
         prove(draft, locks_written=True)
-    return summarise(draft, locks, rules) if len(draft.lessons) == learnt else None
+    if len(draft.lessons) != learnt:
+        return None
+    return summarise(draft, locks, rules, *track_locks(draft))
 
 
 def _steps(request: Request) -> Iterator[Callable[[Draft], None]]:

@@ -97,9 +97,5 @@ class Sources:
         return Sources(workspace, self.catalog, context, self.base)
 
 
-def encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
-
-
 def suffix(file: str) -> str:
     return posixpath.splitext(file)[1]

@@ -9,27 +9,30 @@ from msgspec.structs import replace
 from pinman.model.address import without_default_host
 from pinman.model.answers import Cause
 from pinman.model.change import FileChange
-from pinman.model.directory import LockState
-from pinman.model.estate import Estate, Resolved
+from pinman.model.estate import Estate
 from pinman.model.finding import Finding
 from pinman.plan.fix import ignores
 from pinman.plan.fix.changes import root_changes
 from pinman.plan.fix.draft import Draft
-from pinman.plan.fix.outcome import Left, Plan, Reason, RootPlan
+from pinman.plan.fix.outcome import ENGINE, Left, Plan, Reason, RootPlan
 from pinman.plan.fix.proof import tasks_by_root
 from pinman.plan.locks import LockPlan
 from pinman.rules import run_rules
 from pinman.rules.exceptions import only_for, owners
-from pinman.vcs import find_top
 
 _MOST_ROOTS = 8
 _OF_LOCKS = ("missing-lock", "ignored-lock", "stale-lock", "lock-constraints", "lock-platforms")
 
 
-def summarise(draft: Draft, locks: list[LockPlan], rules: Mapping[str, list[Reason]]) -> Plan:
-    """`rules` has those behind each root's lock."""
+def summarise(
+    draft: Draft,
+    locks: list[LockPlan],
+    rules: Mapping[str, list[Reason]],
+    ignore_files: Mapping[str, bytes],
+    estate: Estate,
+) -> Plan:
+    """`rules` has those behind each root's lock, and `estate` is as it will be."""
     base = draft.base
-    ignore_files, freed = ignores.track_locks(draft) if draft.request.neutral else ({}, set())
     reaching = tasks_by_root(draft)
     reasons: dict[str, list[Reason]] = defaultdict(list)
     for task, files in draft.tasks.items():
@@ -44,7 +47,6 @@ def summarise(draft: Draft, locks: list[LockPlan], rules: Mapping[str, list[Reas
     edited = {**draft.now.edited, **ignore_files}
     changes = (planned.get(f) or FileChange(f, base.read(f), edited[f]) for f in sorted(edited))
     real = tuple(change for change in changes if change.before != change.after)
-    estate = _with_tracked(draft, freed)
     found = (*draft.lessons.skipped.values(), *_left_out(draft), *draft.left)
     left = _together(_counted(draft, each) for each in found)
     return Plan(
@@ -69,19 +71,6 @@ def _roots(draft: Draft, estate: Estate, changed: list[str]) -> Iterator[RootPla
         if root.path in files:
             changes = tuple(root_changes(draft, root.path, reaching.get(root.path, [])))
             yield RootPlan(draft.base.at[root.path], root, changes, tuple(files[root.path]))
-
-
-def _with_tracked(draft: Draft, freed: set[str]) -> Estate:
-    state = LockState.UNTRACKED if find_top(draft.base.disk.base) else LockState.PRESENT
-
-    def tracked(root: Resolved) -> Resolved:
-        lock = replace(root.directory.lock, ignored_by=None)
-        lock = replace(lock, state=state) if lock.state is LockState.IGNORED else lock
-        return replace(root, directory=replace(root.directory, lock=lock))
-
-    estate = draft.now.context.estate
-    found = (tracked(each) if each.path in freed else each for each in estate.directories)
-    return replace(estate, directories=tuple(found))
 
 
 def _left_out(draft: Draft) -> Iterator[Left]:
@@ -115,7 +104,7 @@ def _remaining(
     explained = {(root, each.subject) for each in left for root in each.roots}
     for finding in run_rules(replace(draft.now.context, estate=estate)):
         subject = without_default_host(finding.subject)
-        subject = "required_version" if finding.rule == "missing-required-version" else subject
+        subject = ENGINE if finding.rule == "missing-required-version" else subject
         about = "" if finding.rule in (*_OF_LOCKS, "versions-file") else subject
         waits = finding.rule in (*_OF_LOCKS, "unpinned-provider", "floor-only")
         open_for = [
