@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from pinman.model.estate import Provider, Resolved
 from pinman.model.finding import Finding, Fix, Note, Place
 from pinman.model.source import GitSource, RegistrySource
 from pinman.model.tree import Call, Declared
 from pinman.policy import Pin
+from pinman.policy.advisories import Subject, advisories_for
 from pinman.resolve.remote import ref_version
 from pinman.rules.context import Context
 from pinman.rules.wording import constraint_notes
@@ -37,6 +40,13 @@ def own_constraint(grammar: Grammar, declared: Sequence[Declared]) -> Constraint
     return own[0] if len(own) == 1 else pool(grammar, own)
 
 
+def is_the_pin(context: Context, subject: Subject, own: Constraint, pin: Pin) -> bool:
+    """It may also shut out a release with an advisory: with no lock, nothing else keeps it off."""
+    excluded = (term for term in own.terms if term.operator == "!=")
+    bad = tuple(t for t in excluded if advisories_for(context.policy, subject, t.version))
+    return own.same_versions(replace(pin.version, terms=pin.version.terms + bad))
+
+
 def _engine(context: Context, root: Resolved) -> Iterator[Finding]:
     wanted, declared = context.policy.required_version, root.engine_version.declared
     if wanted and not (own := own_constraint(Grammar.ENGINE, declared)).same_versions(wanted):
@@ -57,7 +67,7 @@ def _engine(context: Context, root: Resolved) -> Iterator[Finding]:
 
 def _provider(context: Context, root: Resolved, provider: Provider, pin: Pin) -> Iterator[Finding]:
     own = own_constraint(Grammar.PROVIDER, provider.declared)
-    if own.same_versions(pin.version) or not provider.place:
+    if is_the_pin(context, provider.address, own, pin) or not provider.place:
         return
     theirs = (each.declaration.constraint for each in provider.declared if each.visit.via)
     after = pool(Grammar.PROVIDER, (pin.version, *theirs))
@@ -81,7 +91,8 @@ def _module(context: Context, root: Resolved, call: Call, pin: Pin) -> Iterator[
     advice, fix = _ADVICE, Fix.MOVES
     if isinstance(call.source, RegistrySource):
         own = call.constraint or Constraint(Grammar.MODULE)
-        fits = _overlap(own, pin.version) if call.caller.via else own.same_versions(pin.version)
+        is_own = not call.caller.via
+        fits = is_the_pin(context, call.source, own, pin) if is_own else _overlap(own, pin.version)
         how = f"is {own}" if own.terms else "has no version"
     elif isinstance(call.source, GitSource):
         # A ref names one release and never a range, so it has to lie within the pin.

@@ -111,6 +111,29 @@ def test_roots_that_keep_no_lock_are_kept_off_a_bad_release(estate):
     assert report(top).rules == set()
 
 
+@pytest.mark.parametrize("flags", [["--upgrade", "minor"], ["--unify"]])
+def test_a_pinned_root_with_no_lock_may_shut_out_a_bad_release(estate, registry, flags):
+    registry.spec["modules"]["acme/net/aws"] = {v: {"main.tf": ""} for v in ("5.1.4", "5.9.0")}
+    own = "~> 5.0" if "--upgrade" in flags else "~> 5.1.0"
+    policy = bad("= 5.9.0") + pinned("~> 5.0")
+    policy += policy.replace('provider = "hashicorp/aws"', 'module = "acme/net/aws"')
+    text = BACKEND + requires(aws=own) + call("acme/net/aws", own)
+    top = estate({"main.tf": text}, policy=policy + '[rules]\nmissing-lock = "allow"\n')
+    fix(top, *flags, "--allow-downgrade")
+    assert constraints(top / "main.tf") == ["~> 5.0, != 5.9.0"] * 2
+    assert report(top).rules == set()
+    assert fix(top, "--unify").files == fix(top, *flags).files == []
+    write(top, {"main.tf": text.replace(own, "~> 5.0, != 5.9.0, != 5.1.0")})
+    assert len(report(top).findings("policy-pin")) == 2
+
+
+def test_a_pinned_root_gets_no_term_that_the_policy_would_refuse(estate, registry):
+    registry.spec["platforms_for"] = {"hashicorp/aws@5.9.0": []}
+    done = fix(estate(root("~> 5.1.0"), policy=pinned("~> 5.0")), "--unify", "--no-lock")
+    assert done.files == []
+    assert "init would take 5.9.0 (it has no packages)" in done.reasons
+
+
 def test_a_withdrawn_release_is_left_forward(estate, registry):
     top = estate(root("5.1.0"), locked=["5.1.0"])
     registry.spec["providers"]["hashicorp/aws"].remove("5.1.0")

@@ -20,6 +20,7 @@ from pinman.plan.fix.offers import Offer
 from pinman.plan.fix.outcome import Choice
 from pinman.plan.fix.tasks import FileEdit, Task
 from pinman.policy import Step
+from pinman.policy.advisories import advisories_for
 from pinman.versions import Constraint, Grammar, Version, parse_constraint, pool
 
 
@@ -162,12 +163,19 @@ def _holding(draft: Draft, move: Move, text: str, others: list[str], grammar: Gr
     if above(text):
         text = text or bounded(target)
     objections = {v: move.offer.objection(v, move.current) for v in reversed(above(text))}
-    passing = {v: each for v, each in objections.items() if not (each and each.lasts)}
+    subject = move.offer.subject
+    is_pinned = draft.now.context.pin(subject, draft.now.at[move.task.owner]) is not None
+    # Beside a pin, `policy-pin` takes a `!=` only for a release with an advisory.
+    passing = {
+        version: each
+        for version, each in objections.items()
+        if not (
+            advisories_for(draft.policy, subject, version) if is_pinned else each and each.lasts
+        )
+    }
     if not passing:
         return with_terms(text, (f"!= {v}" for v in objections)) if objections else text
-    if draft.request.to and not draft.now.context.pin(
-        move.offer.subject, draft.now.at[move.task.owner]
-    ):
+    if draft.request.to and not is_pinned:
         return with_terms(text, [f"<= {target}"])
     newest = max(passing)
     why = f" ({objection.reason})" if (objection := passing[newest]) else ""

@@ -17,6 +17,7 @@ from pinman.plan.fix.offers import Offer
 from pinman.plan.fix.outcome import Choice, Left, Reason
 from pinman.plan.fix.tasks import Task
 from pinman.plan.fix.upgrade import call_version, movable_calls
+from pinman.rules.policy_pin import is_the_pin
 from pinman.versions import Constraint, Grammar, Major, Version, major_label, parse_constraint, pool
 
 _SPLIT = "major-split"
@@ -43,7 +44,8 @@ def unify_providers(draft: Draft) -> None:
     # A move may have been begun, by hand or by a run that was killed.
     for root, provider, _ in draft.open_providers("stale-lock", "constraint-conflict"):
         pin = draft.now.context.pin(provider.address, root)
-        if provider.choice.failure and pin and _own(provider).same_versions(pin.version):
+        said = pin and is_the_pin(draft.now.context, provider.address, _own(provider), pin)
+        if provider.choice.failure and said:
             pinned[root.path, provider.address] = root, provider
         elif provider.choice.failure and not pin and draft.may_move(provider.address.name):
             _finish_split(draft, root, provider)
