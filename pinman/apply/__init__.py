@@ -1,5 +1,5 @@
 """Put planned changes on disk."""
 
-from pinman.apply.write import NotWritten, write_changes
+from pinman.apply.write import NotWritten, recover, write_changes
 
-__all__ = ["NotWritten", "write_changes"]
+__all__ = ["NotWritten", "recover", "write_changes"]

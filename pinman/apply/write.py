@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pinman.apply.drafts import JOURNAL, NEW, OLD, draft, drafting, is_inside, stage
+from pinman.apply.drafts import NEW, OLD, content, is_inside, put, stage
+from pinman.apply.journal import JOURNAL, journalled, undo_half_written
 from pinman.model.change import FileChange
+from pinman.model.config import LOCK_FILE
 from pinman.vcs import find_top
 
 
@@ -18,22 +20,37 @@ def write_changes(base: Path, changes: Iterable[FileChange]) -> None:
     """`base` is the estate, absolute and with no symlinks. Equal changes count as one.
 
     An error or an interrupt puts every file back. A kill leaves each file whole, old or new, and
-    drafts that the next call clears, even a call with no changes.
+    `recover` puts them back. Any call, even one with no changes, clears the drafts that it left.
     """
     top = find_top(base) or base
     files: dict[Path, FileChange] = {}
-    for change in changes:
+    for change in sorted(changes, key=_turn):
         file = Path(os.path.normpath(base / change.path))
         if not is_inside(top, file):
             raise _refused(change.path, "it is a symlink, or lies outside the work tree")
         if files.setdefault(file, change) != change:
             raise _refused(change.path, "it would be changed in two different ways")
     files = {file: change for file, change in files.items() if change.before != change.after}
-    with _naming(JOURNAL), drafting(top, files):
+    with _naming(JOURNAL), journalled(top, files):
         for file, change in files.items():
             with _naming(change.path):
                 _stage(file, change)
         _swap(files)
+
+
+def recover(base: Path) -> int:
+    """Call it before the estate is read. Gives the number of files that were put back."""
+    top = find_top(base) or base
+    try:
+        return undo_half_written(top) if os.path.lexists(top / JOURNAL) else 0
+    except OSError as error:
+        raise NotWritten(f"cannot undo what a killed run wrote: {error}") from None
+
+
+def _turn(change: FileChange) -> tuple[bool, bool]:
+    """For a kill that cannot be undone: a lock can be brought up to its sources and not the
+    reverse, and text that moves is added to its new file before it leaves the old one."""
+    return change.path.endswith(LOCK_FILE), len(change.after or b"") < len(change.before or b"")
 
 
 def _stage(file: Path, change: FileChange) -> None:
@@ -47,15 +64,8 @@ def _stage(file: Path, change: FileChange) -> None:
 
 
 def _check(file: Path, change: FileChange) -> None:
-    if _content(file) != change.before:
+    if content(file) != change.before:
         raise _refused(change.path, "it has changed since it was read")
-
-
-def _content(file: Path) -> bytes | None:
-    try:
-        return file.read_bytes()
-    except FileNotFoundError:
-        return None
 
 
 def _swap(files: dict[Path, FileChange]) -> None:
@@ -65,7 +75,7 @@ def _swap(files: dict[Path, FileChange]) -> None:
             with _naming(change.path):
                 _check(file, change)
                 begun.append(file)  # first, since an interrupt may come just after the rename
-                _put(file, NEW, change.after)
+                put(file, NEW, change.after)
     except BaseException:
         _roll_back({file: files[file] for file in begun})
         raise
@@ -73,21 +83,14 @@ def _swap(files: dict[Path, FileChange]) -> None:
 
 def _roll_back(files: dict[Path, FileChange]) -> None:
     stuck = []
-    for file, change in files.items():
+    for file, change in reversed(files.items()):
         try:
-            if _content(file) == change.after:
-                _put(file, OLD, change.before)
+            if content(file) == change.after:
+                put(file, OLD, change.before)
         except OSError:
             stuck.append(change.path)
     if stuck:
         raise NotWritten(f"writing failed midway, and these stay changed: {', '.join(stuck)}")
-
-
-def _put(file: Path, suffix: str, content: bytes | None) -> None:
-    if content is None:
-        file.unlink()
-    else:
-        os.replace(draft(file, suffix), file)
 
 
 @contextmanager

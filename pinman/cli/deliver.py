@@ -1,28 +1,34 @@
-"""The flags of `fix` that verify and deliver its plan."""
+"""What can go wrong for the commands that change an estate, and the exit code that it gives."""
 
+import functools
 from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
 
-import click
-
+from pinman.apply import NotWritten, recover
 from pinman.cli.options import Command
 from pinman.cli.output import Exit, warn
 from pinman.model.answers import Cause
 from pinman.model.verification import Status, Verdict
 from pinman.report.words import count
+from pinman.vcs import GitFailed
 
 
-def delivery_options(command: Command) -> Command:
-    forges = click.Choice(("github", "gitlab", "gitea"), case_sensitive=False)
-    options = (
-        click.option("--verify", is_flag=True, help="Run init and validate, before and after."),
-        click.option("--commit", is_flag=True, help="Commit the neutral edits, and each move."),
-        click.option("--pr", is_flag=True, help="Keep a pull request for each of those instead."),
-        click.option("--forge", type=forges, help="For --pr, where the remote does not tell."),
-        click.option("--forge-url", metavar="URL", help="The forge's web root, likewise."),
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
+def may_fail_to_write(command: Command) -> Command:
+    @functools.wraps(command)
+    def run(**given: Any) -> int:
+        try:
+            return command(**given)
+        except (NotWritten, GitFailed) as error:
+            warn(f"error: {error}")
+            return Exit.INCOMPLETE
+
+    return run
+
+
+def undo_killed_run(path: Path) -> None:
+    if files := recover(path.resolve()):
+        warn(f"warning: an earlier run was killed; undid its writing of {count(files, 'file')}")
 
 
 def verify_outcome(verdicts: Iterable[Verdict], otherwise: Exit) -> Exit:

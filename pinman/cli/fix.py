@@ -3,9 +3,8 @@ from functools import partial
 
 import click
 
-from pinman.apply import NotWritten
 from pinman.auditing import Options, Session, open_estate
-from pinman.cli.deliver import delivery_options, verify_outcome
+from pinman.cli.deliver import may_fail_to_write, undo_killed_run, verify_outcome
 from pinman.cli.downloads import download_bars
 from pinman.cli.options import estate_options, format_option, path_argument, selection_options
 from pinman.cli.output import Exit, Output, warn
@@ -22,7 +21,7 @@ from pinman.report.fix_json import fix_document
 from pinman.report.terminal import Screen
 from pinman.report.words import some
 from pinman.selection import Selection
-from pinman.vcs import GitFailed, path_in_repository
+from pinman.vcs import path_in_repository
 
 
 @click.command("fix")
@@ -37,10 +36,19 @@ from pinman.vcs import GitFailed, path_in_repository
 @click.option("--allow-downgrade", is_flag=True, help="Let a root go back to an older version.")
 @click.option("--no-lock", is_flag=True, help="Write no locks.")
 @click.option("--dry-run", is_flag=True, help="Write nothing, and print a diff for git apply.")
-@delivery_options
+@click.option("--verify", is_flag=True, help="Run init and validate, before and after.")
+@click.option("--commit", is_flag=True, help="Commit the neutral edits, and each move.")
+@click.option("--pr", is_flag=True, help="Keep a pull request for each of those instead.")
+@click.option(
+    "--forge",
+    type=click.Choice(("github", "gitlab", "gitea"), case_sensitive=False),
+    help="For --pr, where the remote does not tell.",
+)
+@click.option("--forge-url", metavar="URL", help="The forge's web root, likewise.")
 @format_option("text", "json")
 @selection_options
 @estate_options
+@may_fail_to_write
 def command(
     options: Options,
     output: Output,
@@ -73,26 +81,26 @@ def command(
     )
     if pr:
         from pinman.cli import pull_requests
+        from pinman.deliver.pull_requests import Asked
 
-        return pull_requests.run(options, output, request, form, forge, forge_url, verify, dry_run)
+        asked = Asked(forge, forge_url, verify, dry_run)
+        return pull_requests.run(options, output, request, asked, form)
     tree = work_tree(options.path, "--commit") if commit else None
+    if not dry_run:
+        undo_killed_run(options.path)
     with open_estate(options, output.progress) as session:
         with download_bars(output) as meter:
             planner = partial(fix.plan, session, meter=meter)
             with checking(session, options, planner, verify) as check:
                 checked = check(request)
         plan, commits = checked.plan, None
-        try:
-            if tree:
-                base = session.workspace.disk.base
-                commits = commit_plan(tree, base, checked, planner)
-                if missing := uncommitted_sources(tree, base, plan):
-                    warn(f"warning: the commits rest on uncommitted work in {some(missing, 5)}")
-            elif not dry_run:
-                fix.write(session, plan)
-        except (NotWritten, GitFailed) as error:
-            warn(f"error: {error}")
-            return Exit.INCOMPLETE
+        base = session.workspace.disk.base
+        if tree:
+            commits = commit_plan(tree, base, checked, planner)
+            if missing := uncommitted_sources(tree, base, plan):
+                warn(f"warning: the commits rest on uncommitted work in {some(missing, 5)}")
+        elif not dry_run:
+            fix.write(session, plan)
         _show(session, checked, commits, output, form, dry_run)
         return verify_outcome(checked.verdicts or (), _outcome(session, plan, request, output))
 
@@ -111,26 +119,24 @@ def _show(
         document = fix_document(plan, hazards, written=not dry_run)
         document |= delivered_fields(checked.verdicts, commits)
         output.write(json.dumps(document, indent=2) + "\n")
-    elif dry_run:
-        base = session.workspace.disk.base
-        output.write(render_diff(plan.changes, str(path_in_repository(base))))
-        told = render_fix(plan, hazards, Screen(), dry_run=True, verbose=output.verbose)
-        told += render_delivered(checked.verdicts, commits, Screen(), verbose=output.verbose)
+        return
+    screen, verbose = Screen() if dry_run else output.screen, output.verbose
+    told = render_fix(
+        plan, hazards, screen, dry_run=dry_run, verbose=verbose, committed=bool(commits)
+    )
+    told += render_delivered(checked.verdicts, commits, screen, verbose=verbose)
+    if dry_run:
+        prefix = path_in_repository(session.workspace.disk.base)
+        output.write(render_diff(plan.changes, str(prefix)))
         for line in told.splitlines():
             output.note(line)
     else:
-        screen = output.screen
-        told = render_fix(
-            plan, hazards, screen, dry_run=False, verbose=output.verbose, committed=bool(commits)
-        )
-        told += render_delivered(checked.verdicts, commits, screen, verbose=output.verbose)
         output.write(told)
 
 
 def _outcome(session: Session, plan: Plan, request: Request, output: Output) -> Exit:
-    asked = request.selection.has_root
-    code = output.outcome(u for u in session.unread() if not u.roots or any(map(asked, u.roots)))
-    if lacking := sorted({root for left in plan.left if left.cause for root in left.roots}):
-        warn(f"error: something that was needed could not be had for {some(lacking)}")
+    code = output.outcome(fix.unread(session, request))
+    if plan.lacking:
+        warn(f"error: something that was needed could not be had for {some(plan.lacking)}")
         return Exit.INCOMPLETE
     return code

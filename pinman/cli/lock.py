@@ -1,7 +1,7 @@
 import click
 
-from pinman.apply import NotWritten
 from pinman.auditing import Options, open_estate
+from pinman.cli.deliver import may_fail_to_write, undo_killed_run
 from pinman.cli.downloads import download_bars, platform_option
 from pinman.cli.options import estate_options, path_argument, selection_options
 from pinman.cli.output import Exit, Output, warn
@@ -22,6 +22,7 @@ from pinman.selection import Selection
 @click.option("--check", is_flag=True, help="Write nothing, and exit 1 if a lock would change.")
 @selection_options
 @estate_options
+@may_fail_to_write
 def command(
     options: Options,
     output: Output,
@@ -34,6 +35,8 @@ def command(
 ) -> int:
     """Create or repair the lock of every root."""
     asked = LockOptions(platforms, upgrade, allow_downgrade, prune, selection)
+    if not check:
+        undo_killed_run(options.path)
     with open_estate(options, output.progress) as session:
         with download_bars(output) as meter:
             plans = lock.plan(session, asked, meter)
@@ -44,12 +47,8 @@ def command(
         for line in error_lines(plans, verbose=output.verbose):
             warn(f"error: {line}")
             code = Exit.INCOMPLETE
-        try:
-            if not check:
-                lock.write(session, plans)
-        except NotWritten as error:
-            warn(f"error: {error}")
-            return Exit.INCOMPLETE
+        if not check:
+            lock.write(session, plans)
     for line in warning_lines(plans, verbose=output.verbose):
         warn(f"warning: {line}")
     output.write(render_locks(plans, output.screen, check=check, verbose=output.verbose))

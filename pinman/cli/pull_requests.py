@@ -2,7 +2,6 @@
 
 import json
 
-from pinman.apply import NotWritten
 from pinman.auditing import Options
 from pinman.cli.deliver import verify_outcome
 from pinman.cli.downloads import download_bars
@@ -13,24 +12,14 @@ from pinman.model.delivery import Action
 from pinman.plan.fix import Request
 from pinman.report.deliveries import delivery_documents, left_line, render_deliveries
 from pinman.report.fix_json import SCHEMA, left_document
-from pinman.vcs import GitFailed
 
 
-def run(
-    options: Options,
-    output: Output,
-    request: Request,
-    form: str,
-    forge: str | None,
-    forge_url: str | None,
-    verify: bool,
-    dry_run: bool,
-) -> Exit:
-    asked = Asked(forge, forge_url, verify, dry_run)
+def run(options: Options, output: Output, request: Request, asked: Asked, form: str) -> Exit:
+    dry_run = asked.dry_run
     try:
         with download_bars(output) as meter:
             done = deliver(options, request, asked, output.progress, meter)
-    except (ForgeFailed, GitFailed, NotWritten) as failure:
+    except ForgeFailed as failure:
         warn(f"error: {failure}")
         return Exit.INCOMPLETE
     if not done.saw_forge:

@@ -69,7 +69,7 @@ def compose(
     account = replace(account, releases=tuple(_releases(session, plan)))
     body = render_body(account, limit, datetime.now(UTC).date())
     marker = Marker(proposal.job, text, _moves(plan, subjects, files))
-    lacking = {root for left in plan.left if left.cause for root in left.roots}
+    lacking = set(plan.lacking)
     in_doubt = files_of(clone, base, [root for root in plan.estate.roots if root.path in lacking])
     return Composed(proposal.branch, tip, heading, body, marker, in_doubt)
 

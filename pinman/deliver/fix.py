@@ -3,8 +3,7 @@
 from pinman.apply import write_changes
 from pinman.auditing import Session
 from pinman.errors import PinmanError
-from pinman.model.change import FileChange
-from pinman.model.config import LOCK_FILE
+from pinman.model.audit import Unread
 from pinman.model.progress import Meter, unmetered
 from pinman.plan.fix import Plan, Request
 from pinman.plan.fix.planner import plan_fix
@@ -22,15 +21,13 @@ def plan(session: Session, request: Request, meter: Meter = unmetered) -> Plan:
 
 def write(session: Session, plan: Plan) -> None:
     """Raises `NotWritten`."""
-    write_changes(session.workspace.disk.base, sorted(plan.changes, key=_turn))
+    write_changes(session.workspace.disk.base, plan.changes)
 
 
-def _turn(change: FileChange) -> tuple[bool, bool]:
-    """After a kill, the next run can bring a lock up to its sources, and not the reverse.
-
-    Text that moves is added to its new file before it leaves the old one.
-    """
-    return change.path.endswith(LOCK_FILE), len(change.after or b"") < len(change.before or b"")
+def unread(session: Session, request: Request) -> tuple[Unread, ...]:
+    """What could not be read, less what concerns only roots that were not asked about."""
+    asked = request.selection.has_root
+    return tuple(u for u in session.unread() if not u.roots or any(map(asked, u.roots)))
 
 
 def hazards(session: Session, plan: Plan) -> dict[str, list[UpgradeHazard]]:

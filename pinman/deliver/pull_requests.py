@@ -73,8 +73,7 @@ def deliver(
         proposals = Proposals(session.context, plan, check, upkeep.was_merged)
         found = proposals.split(replace(request, path=path))
         ready = list(_compose_all(session, clone, upkeep, found, kind.body_limit))
-        has_root = request.selection.has_root
-        unread = tuple(u for u in session.unread() if not u.roots or any(map(has_root, u.roots)))
+        unread = fix.unread(session, request)
         # What an outage hides may be needed still.
         is_whole = not any(left.cause for left in proposals.left) and not any(
             each.unknown.cause is not Cause.UNSUPPORTED for each in unread

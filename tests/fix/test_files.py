@@ -226,3 +226,10 @@ def test_a_units_registry_source_moves_to_one_release(estate, registry, flags):
 def test_the_last_line_does_not_call_a_skipped_root_done(estate):
     result = pinman("fix", estate({"main.tf": BACKEND + "x = {"}))
     assert result.stdout.endswith("Nothing was changed. Work is left in 1 root.\n")
+    assert result.exit_code == 0
+
+
+def test_a_file_that_cannot_be_had_is_a_failure_though_an_invalid_one_is_not(estate):
+    top = estate({"main.tf": BACKEND + requires(aws=">= 5"), "large.tf": ""})
+    os.truncate(top / "large.tf", 2**30)
+    assert fix(top, exit_code=3).files == []

@@ -13,25 +13,12 @@ import pytest
 
 from tests.locks.estates import LOCK, downloads, lock, root, tree
 from tests.support.registry import provider_zip
+from tests.support.run import signalled
 from tests.support.server import in_turn
 
 PACKAGE = "/v1/providers/hashicorp/aws/5.1.0/terraform-provider-aws_5.1.0_linux_amd64.zip"
 CUT = (200, {"Content-Length": "9999"}, provider_zip("hashicorp/aws", "5.1.0", "linux_amd64")[:50])
 THROTTLED = (429, {"Retry-After": "0"}, b"")
-
-# pinman, which is sent a signal as it is about to rename its second lock.
-SIGNALLED = """
-import os, sys
-from pinman.cli import main
-renames, number = [], int(sys.argv.pop(1))
-def watch(event, arguments):
-    if event == "os.rename" and str(arguments[1]).endswith(".hcl"):
-        renames.append(arguments)
-        if len(renames) == 2:
-            os.kill(os.getpid(), number)
-sys.addaudithook(watch)
-main()
-"""
 
 
 @pytest.fixture
@@ -48,8 +35,8 @@ def estate(tmp_path, registry):
     return top, tree(top), tree(tmp_path / "upgraded")
 
 
-def upgrade(top, *launch, **options):
-    command = [sys.executable, *(launch or ("-m", "pinman")), "lock", top, "--upgrade"]
+def upgrade(top, **options):
+    command = [sys.executable, "-B", "-m", "pinman", "lock", top, "--upgrade"]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
 
 
@@ -71,7 +58,7 @@ def test_a_disk_with_no_room(estate, room, reason):
     """The kernel refuses the bytes: of a download, or of the largest lock once two are staged."""
     top, old, _ = estate
     limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))  # noqa: E731
-    process = upgrade(top, "-B", "-m", "pinman", preexec_fn=limit)
+    process = upgrade(top, preexec_fn=limit)
     assert reason in process.communicate()[1]
     assert process.returncode == 3
     assert tree(top) == old
@@ -79,14 +66,14 @@ def test_a_disk_with_no_room(estate, room, reason):
 
 def test_an_interrupt_between_renames_puts_all_back(estate):
     top, old, _ = estate
-    process = upgrade(top, "-c", SIGNALLED, str(signal.SIGINT.value))
+    process = signalled(signal.SIGINT, 1, "lock", top, "--upgrade")
     assert process.communicate()[1] == "interrupted\n"
     assert tree(top) == old
 
 
 def test_a_kill_between_renames_is_finished_by_the_next_run(estate):
     top, old, new = estate
-    process = upgrade(top, "-c", SIGNALLED, str(signal.SIGKILL.value))
+    process = signalled(signal.SIGKILL, 1, "lock", top, "--upgrade")
     process.communicate()
     assert process.returncode == -signal.SIGKILL
     locks = sorted(file for file in old if file.name == LOCK)

@@ -1,15 +1,37 @@
 """pinman as its users run it."""
 
 import json
+import subprocess
+import sys
 
 from click.testing import CliRunner
 
 from pinman.cli.app import app
 
+_SIGNALLED = """
+import os, sys
+from pinman.cli import main
+number, left = int(sys.argv.pop(1)), int(sys.argv.pop(1))
+def watch(event, arguments):
+    global left
+    if event == "os.rename" and str(arguments[0]).endswith(".pinman-new"):
+        left -= 1
+        if left == -1:
+            os.kill(os.getpid(), number)
+sys.addaudithook(watch)
+main()
+"""
+
 
 def pinman(*arguments):
     """Run the command in this process. The result has `exit_code`, `stdout` and `stderr`."""
     return CliRunner().invoke(app, [str(each) for each in arguments], catch_exceptions=False)
+
+
+def signalled(number, renames, *arguments):
+    """A process that is sent a signal when it has put `renames` files in place, and has more."""
+    command = [sys.executable, "-c", _SIGNALLED, str(number.value), str(renames), *arguments]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
 
 
 class Audited:

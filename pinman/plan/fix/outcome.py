@@ -137,5 +137,10 @@ class Plan(Struct, frozen=True):
         return sorted({c.subject for root in self.roots for c in root.changes if not c.neutral})
 
     @property
+    def lacking(self) -> list[str]:
+        """The roots for which something that was needed could not be had."""
+        return sorted({root for each in self.left if each.cause for root in each.roots})
+
+    @property
     def complete(self) -> bool:
         return not any(each.cause for each in self.left)
