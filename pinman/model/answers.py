@@ -61,6 +61,8 @@ class Hashes(Struct, frozen=True, omit_defaults=True, tag="hashes"):
 
     `listed` is what else its origin puts in a lock. `reported` means that nothing was downloaded:
     `h1` is the registry's word, and `listed` has that of every other platform too.
+    A zip with entries for directories has one `h1:` as packed and one as unpacked: `other_h1` is
+    the one that `h1` is not.
     """
 
     h1: str
@@ -69,6 +71,7 @@ class Hashes(Struct, frozen=True, omit_defaults=True, tag="hashes"):
     listed: tuple[str, ...] = ()
     key: str = ""
     reported: bool = False
+    other_h1: str = ""
 
 
 class Dates(Struct, frozen=True, tag="dates"):

@@ -61,16 +61,25 @@ class Catalog:
         return self._ask("providers", str(address), lambda: self._providers.releases(address))
 
     def hashes(
-        self, address: ProviderAddress, version: Version, platform: str, meter: Meter = unmetered
+        self,
+        address: ProviderAddress,
+        version: Version,
+        platform: str,
+        meter: Meter = unmetered,
+        *,
+        confirm: bool = False,
     ) -> Hashes | NotFound | Unknown:
-        """One package's hashes, verified. This alone may download a provider."""
+        """One package's hashes, verified. This alone may download a provider.
+
+        With `confirm` it does so even where the registry names the `h1:`.
+        """
 
         def find() -> Hashes | NotFound:
             with meter(f"{address.name} {version} {platform}") as watch:
                 source = self._hashes.get(None, self._open_hashes)
-                return source.hashes(address, version, platform, watch)
+                return source.hashes(address, version, platform, watch, confirm)
 
-        return self._ask("hashes", f"{address}@{version}/{platform}", find)
+        return self._ask("hashes", f"{address}@{version}/{platform}", find, confirm)
 
     def dates(self, subject: ProviderAddress | RegistrySource) -> Dates | NotFound | Unknown:
         """When each release was published. Only the two public registries tell."""
@@ -109,10 +118,10 @@ class Catalog:
         return PackageHashes(self._access, self._discovery, self._providers)
 
     def _ask(
-        self, section: Section, name: str, find: Callable[[], A], url: str = ""
+        self, section: Section, name: str, find: Callable[[], A], variant: Hashable = None
     ) -> A | Unknown:
         # `name` has no credentials, and two URLs that differ in them can get different answers.
-        key = (section, name, url)
+        key = (section, name, variant)
         if self._snapshot:
             answer = getattr(self._snapshot, section).get(name)
             if answer is None:

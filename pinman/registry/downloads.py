@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from typing import IO
+from io import BufferedIOBase
+from typing import IO, cast
 from urllib.parse import unquote, urljoin
 
 from pinman.model.answers import Cause, NotFound, Package
@@ -124,9 +125,7 @@ def _matches(file: IO[bytes], checksum: str) -> bool:
         return False
     digest = hashlib.new(algorithm, usedforsecurity=False)
     file.seek(0)
-    while chunk := file.read(limits.MIB):
-        digest.update(chunk)
-    return digest.hexdigest() == digits
+    return hashlib.file_digest(cast(BufferedIOBase, file), lambda: digest).hexdigest() == digits
 
 
 def _meta_location(page: bytes) -> str | None:

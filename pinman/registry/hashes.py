@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pinman.model.address import ProviderAddress
-from pinman.model.answers import Cause, Hashes, NotFound, Trust
+from pinman.model.answers import Cause, Hashes, NotFound
 from pinman.model.progress import Watch
 from pinman.registry.access import Access
 from pinman.registry.discovery import Discovery
@@ -36,14 +37,14 @@ class PackageHashes:
         self._registry = RegistryHashes(access, discovery, self._files)
 
     def hashes(
-        self, address: ProviderAddress, version: Version, platform: str, watch: Watch
+        self, address: ProviderAddress, version: Version, platform: str, watch: Watch, confirm: bool
     ) -> Hashes | NotFound:
         answer: Hashes | NotFound = NotFound("no method in provider_installation serves it")
         try:
             for method in self._providers.methods(address):
                 match method.kind:
                     case "direct":
-                        answer = self._registry.hashes(address, version, platform, watch)
+                        answer = self._registry.hashes(address, version, platform, watch, confirm)
                     case "network_mirror":
                         answer = self._mirrored(method.location, address, version, platform, watch)
                     case "filesystem_mirror":
@@ -69,14 +70,16 @@ class PackageHashes:
             if not reply or not archive:
                 return _NOT_MIRRORED
             location = join_url(reply.url, archive.url)
-            found = (known.h1, known.zh) if known else self._files.download(location, watch)
+            found = known or self._files.download(location, watch)
             if isinstance(found, NotFound):
                 return found
-            matching = tuple(each for each in found if each in (archive.hashes or ()))
+            # The engines check the zip before they unpack it.
+            packed = (found.other_h1 or found.h1, found.zh)
+            matching = tuple(each for each in packed if each in (archive.hashes or ()))
             if archive.hashes and not matching:
                 raise Untrusted(
                     REPLACED if known else "a package lacks the hash that its mirror lists"
                 )
-            return Hashes(found[0], Trust.MIRROR, found[1], matching)
+            return replace(found, listed=matching)
 
         return self._access.cache.renew(("mirror", url, platform), fetch)

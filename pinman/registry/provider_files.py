@@ -12,7 +12,7 @@ from pinman.registry import limits
 from pinman.registry.access import Access
 from pinman.registry.trouble import NoAnswer
 from pinman.trust import Untrusted
-from pinman.trust.packages import content_hash, directory_hash, zip_hash
+from pinman.trust.packages import content_hashes, directory_hash, zip_hash
 
 REPLACED = (
     "its published hash differs from the one in the cache, so the release has been replaced "
@@ -25,8 +25,8 @@ class ProviderFiles:
         self._access = access
         self._slots = Semaphore(limits.PARALLEL_PACKAGES)
 
-    def download(self, url: str, watch: Watch, expected: str = "") -> tuple[str, str] | NotFound:
-        """The package's `h1:` and `zh:`. Nothing is inflated unless the `zh:` is as `expected`."""
+    def download(self, url: str, watch: Watch, expected: str = "") -> Hashes | NotFound:
+        """Nothing is inflated unless the `zh:` is as `expected`."""
         try:
             # The file has no name, so even a kill leaves nothing behind.
             with self._slots, tempfile.TemporaryFile() as file:
@@ -46,17 +46,18 @@ def hash_local(package: Path) -> Hashes:
         if package.is_dir():
             return Hashes(directory_hash(package), Trust.MIRROR)
         with package.open("rb") as file:
-            h1, zh = _hash(file, "")
+            return _hash(file, "")
     except OSError as error:
         raise NoAnswer(f"{package} cannot be read: {error.strerror}") from None
-    return Hashes(h1, Trust.MIRROR, zh)
 
 
-def _hash(file: IO[bytes], expected: str) -> tuple[str, str]:
+def _hash(file: IO[bytes], expected: str) -> Hashes:
+    """Nothing vouches for these yet, as nothing does for a mirror's."""
     zh = zip_hash(file)
     if expected and zh != expected:
         raise Untrusted(f"a package has {zh}, and the checksums say {expected}")
-    return content_hash(file), zh
+    h1, packed = content_hashes(file)
+    return Hashes(h1, Trust.MIRROR, zh, other_h1="" if packed == h1 else packed)
 
 
 def join_url(base: str, url: str) -> str:

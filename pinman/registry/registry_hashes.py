@@ -18,6 +18,7 @@ from pinman.trust.packages import read_checksums
 from pinman.versions import Version
 
 _H1 = re.compile(r"h1:[A-Za-z0-9+/]{43}=")
+_WRONG_H1 = "the registry lists an h1: hash that its package does not have"
 
 
 class _Key(Struct, frozen=True):
@@ -56,7 +57,7 @@ class RegistryHashes:
         self._checksums: Once[_Checksums] = Once()
 
     def hashes(
-        self, address: ProviderAddress, version: Version, platform: str, watch: Watch
+        self, address: ProviderAddress, version: Version, platform: str, watch: Watch, confirm: bool
     ) -> Hashes | NotFound:
         path = f"{address.namespace}/{address.type}/{version}/download/{platform.replace('_', '/')}"
 
@@ -70,16 +71,13 @@ class RegistryHashes:
             published = self._published(offer, reply.url, address.host)
             if known and known.zh != published.zh:
                 raise Untrusted(REPLACED)
-            if known and published.h1 and known.h1 != published.h1:
-                raise Untrusted(REPLACED)
-            if published.h1:
+            if known and not confirm and (published.h1 or not known.reported):
+                return _joined(published, known, REPLACED)
+            if published.h1 and not confirm:
                 return published
-            if known and not known.reported:
-                return replace(published, h1=known.h1)
-            found = self._files.download(
-                join_url(reply.url, offer.download_url), watch, published.zh
-            )
-            return found if isinstance(found, NotFound) else replace(published, h1=found[0])
+            url = join_url(reply.url, offer.download_url)
+            found = self._files.download(url, watch, published.zh)
+            return found if isinstance(found, NotFound) else _joined(published, found, _WRONG_H1)
 
         return self._discovery.ask_again(address.host, path, question)
 
@@ -123,3 +121,11 @@ class RegistryHashes:
         if not reply:
             raise NoAnswer(f"the file with its {what} is gone")
         return reply.body
+
+
+def _joined(published: Hashes, seen: Hashes, complaint: str) -> Hashes:
+    """`published` with both `h1:` of the package, of which the registry may have named either."""
+    h1, both = published.h1 or seen.h1, {seen.h1, seen.other_h1}
+    if h1 not in both:
+        raise Untrusted(complaint)
+    return replace(published, h1=h1, other_h1=max(both - {h1}))

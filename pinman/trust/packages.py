@@ -7,13 +7,13 @@ import re
 import zipfile
 import zlib
 from collections.abc import Mapping
+from io import BufferedIOBase
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from pinman.trust.untrusted import Untrusted
 
 UNPACKED_BYTES = 8 * 2**30
-_CHUNK = 2**20
 _DAMAGE = (EOFError, ValueError, OverflowError, RuntimeError, zlib.error, zipfile.BadZipFile)
 _HEX = re.compile(r"[0-9a-fA-F]{64}")
 
@@ -23,22 +23,25 @@ def zip_hash(file: IO[bytes]) -> str:
     return f"zh:{_digest(file)}"
 
 
-def content_hash(file: IO[bytes]) -> str:
-    """The `h1:` of a zip, as it would be once unpacked: directory entries do not count."""
-    digests = {}
+def content_hashes(file: IO[bytes]) -> tuple[str, str]:
+    """The `h1:` of a zip once unpacked, and as packed, where entries for directories count too."""
+    unpacked, packed = {}, {}
     try:
         with zipfile.ZipFile(file) as archive:
-            members = [member for member in archive.infolist() if not member.is_dir()]
-            if sum(member.file_size for member in members) > UNPACKED_BYTES:
+            if sum(member.file_size for member in archive.infolist()) > UNPACKED_BYTES:
                 raise Untrusted(f"the package unpacks to more than {UNPACKED_BYTES >> 30} GiB")
-            for member in members:
+            for member in archive.infolist():
                 if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                     raise zipfile.BadZipFile  # the engines read no other method
+                # Go takes a name's bytes as they are, and zipfile has decoded them.
+                name = member.orig_filename.encode("utf-8" if member.flag_bits & 0x800 else "cp437")
                 with archive.open(member) as content:
-                    digests[_unpacked_name(member)] = _digest(content)
+                    packed[name] = _digest(content)
+                if not member.is_dir():
+                    unpacked[_unpacked_name(name)] = packed[name]
     except _DAMAGE:
         raise Untrusted("the package is not a readable zip archive") from None
-    return _h1(digests)
+    return _h1(unpacked), _h1(packed)
 
 
 def directory_hash(top: Path) -> str:
@@ -61,9 +64,7 @@ def read_checksums(document: bytes) -> dict[str, str]:
     return sums
 
 
-def _unpacked_name(member: zipfile.ZipInfo) -> bytes:
-    # Go takes a name's bytes as they are, and zipfile has decoded them.
-    name = member.orig_filename.encode("utf-8" if member.flag_bits & 0x800 else "cp437")
+def _unpacked_name(name: bytes) -> bytes:
     parts = [part for part in name.split(b"/") if part not in (b"", b".")]
     if b".." in parts or b"\n" in name:
         raise Untrusted("the package holds a file name that the engines refuse")
@@ -71,10 +72,7 @@ def _unpacked_name(member: zipfile.ZipInfo) -> bytes:
 
 
 def _digest(stream: IO[bytes]) -> str:
-    digest = hashlib.sha256()
-    while chunk := stream.read(_CHUNK):
-        digest.update(chunk)
-    return digest.hexdigest()
+    return hashlib.file_digest(cast(BufferedIOBase, stream), "sha256").hexdigest()
 
 
 def _h1(digests: Mapping[bytes, str]) -> str:

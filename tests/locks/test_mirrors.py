@@ -1,6 +1,7 @@
 """Hashes from mirrors, against what `init` records from the same mirror."""
 
 import io
+import json
 import zipfile
 
 import pytest
@@ -18,9 +19,10 @@ from tests.locks.estates import (
     root,
 )
 from tests.support.archives import zip_of
+from tests.support.engines import run_engine
 from tests.support.files import write
 from tests.support.registry import HOSTS, h1, provider_zip, zh
-from tests.support.server import Server, blob, json_reply, make_certificate
+from tests.support.server import Request, Server, blob, json_reply, make_certificate
 
 HERE = ("hashicorp/aws", "5.0.0", this_platform())
 NAME = f"terraform-provider-aws_5.0.0_{this_platform()}.zip"
@@ -49,12 +51,12 @@ def network_mirror(registry, home, monkeypatch):
     with Server(tls=certificate) as server:
         install_from(home, f'network_mirror {{ url = "{server.url}/" }}')
 
-        def listing(*hashes):
+        def listing(*hashes, package=None):
             release = {"archives": {this_platform(): {"url": NAME, "hashes": hashes}}}
             for folder in (f"/{host}/hashicorp/aws" for host in HOSTS):
                 server.overrides[f"{folder}/index.json"] = json_reply({"versions": {"5.0.0": {}}})
                 server.overrides[f"{folder}/5.0.0.json"] = json_reply(release)
-                server.overrides[f"{folder}/{NAME}"] = blob(provider_zip(*HERE))
+                server.overrides[f"{folder}/{NAME}"] = blob(package or provider_zip(*HERE))
             return server
 
         yield listing
@@ -102,3 +104,60 @@ def test_a_mirror_cannot_add_a_package_that_the_lock_does_not_know(tmp_path, reg
     assert "differs from what is locked" in lock(tmp_path, *on(this_platform()), code=3).stderr
     filesystem_mirror(home, provider_zip(*HERE))
     assert "1 hash added" in lock(tmp_path, *on(this_platform())).stdout
+
+
+def with_directory(*which):
+    out = io.BytesIO(provider_zip(*which))
+    with zipfile.ZipFile(out, "a") as archive:
+        archive.writestr(zipfile.ZipInfo("docs/"), "")
+    return out.getvalue()
+
+
+@pytest.fixture
+def packed_h1(tmp_path_factory, registry):
+    """What the engine lists in a mirror for a zip with a directory, which is not what it locks."""
+    registry.package, folder = with_directory, root(tmp_path_factory.mktemp("r"), aws="5.0.0")
+    engine_ok("opentofu", folder, "providers", "mirror", "mirror")
+    [listing] = folder.rglob("5.0.0.json")
+    hashes = json.loads(listing.read_text())["archives"][this_platform()]["hashes"]
+    [packed] = [each for each in hashes if each.startswith("h1:")]
+    assert packed != h1(*HERE)
+    return packed
+
+
+def assert_both_are_locked(tmp_path, packed_h1):
+    """With the unpacked `h1:` alone, which is what Terraform writes, a second `init` fails."""
+    for engine in ENGINES:
+        ours = root(tmp_path / engine, aws="5.0.0")
+        lock(ours, "--engine", engine, *on(this_platform()))
+        assert set(entries(ours)["aws"].hashes) == {h1(*HERE), packed_h1}
+        assert_init_accepts(engine, ours)
+
+
+def test_a_zip_with_a_directory_in_a_network_mirror(tmp_path, packed_h1, network_mirror):
+    network_mirror(packed_h1, package=with_directory(*HERE))
+    assert_both_are_locked(tmp_path, packed_h1)
+    network_mirror(h1(*HERE), package=with_directory(*HERE))
+    lock(other := root(tmp_path / "other", aws=None), "--no-cache", *on(this_platform()), code=3)
+    assert run_engine("terraform", other, "init").returncode == 1
+
+
+def test_a_zip_with_a_directory_in_a_filesystem_mirror(tmp_path, packed_h1, home):
+    install_from(home, filesystem_mirror(home, with_directory(*HERE)), "direct {}")
+    assert_both_are_locked(tmp_path, packed_h1)
+    assert "hashes added" in lock(tmp_path, *on("windows_amd64")).stdout
+
+
+@pytest.mark.parametrize("flags", [(), ("--no-cache",)])
+def test_a_registry_starts_to_list_the_packed_h1(tmp_path, packed_h1, registry, flags):
+    flags = ("--engine", "opentofu", *on(this_platform()), *flags)
+    registry.spec["platforms"] = [this_platform()]
+    lock(root(tmp_path, aws="5.0.0"), *flags)
+    path = f"/v1/providers/hashicorp/aws/5.0.0/download/{this_platform().replace('_', '/')}"
+    offer = json.loads(registry.answer(Request("GET", path, "", None, b""))[2])
+    offer["packages"] = {this_platform(): {"hashes": [f"zh:{offer['shasum']}", packed_h1]}}
+    registry.overrides[path] = json_reply(offer)
+    registry.requests.clear()
+    assert "1 hash added" in lock(tmp_path, *flags).stdout
+    assert {h1(*HERE), packed_h1} < set(entries(tmp_path)["aws"].hashes)
+    assert downloads(registry) == ("--no-cache" in flags)
