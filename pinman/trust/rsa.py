@@ -1,14 +1,18 @@
 """The arithmetic of a version 4 RSA signature (RFC 9580, 5.2.3 and 5.2.4), whatever its date.
 
-Sequoia judges a key as it stood on the day of signing, under any policy, and a renewed key no
-longer says how it stood. HashiCorp's is such a key, for every release before its renewal in 2026.
+pysequoia has no call for the arithmetic alone. It judges a key as it stood on the day of signing,
+and a renewed key no longer says how it stood. HashiCorp's is such a key, for every release before
+its renewal in 2026.
 """
 
 import hashlib
+from collections.abc import Iterator
 
 _RSA = (1, 3)
 _MODULUS_BYTES = range(1024 // 8, 16384 // 8 + 1)
 _EXPONENTS = range(3, 2**24, 2)  # the engines' limit, which also bounds the work
+_CRITICAL = 0x80
+_UNDERSTOOD = (2, 3, 16, 33)  # the subpackets for its dates and its issuer
 _DIGESTS = {
     2: ("sha1", "3021300906052b0e03021a05000414"),
     8: ("sha256", "3031300d060960864801650304020105000420"),
@@ -21,7 +25,7 @@ _DIGESTS = {
 def rsa_signed(document: bytes, signature: bytes, key: bytes) -> bool:
     """`signature` and `key` are the bodies of packets that Sequoia has parsed.
 
-    The caller checks the signature's type, which says what `document` has to be.
+    The caller checks the signature's dates, its issuer, and its type, which says what is signed.
     """
     version, _, algorithm, digest = signature[:4]
     if (version, key[0]) != (4, 4) or digest not in _DIGESTS:
@@ -36,12 +40,27 @@ def rsa_signed(document: bytes, signature: bytes, key: bytes) -> bool:
     value, _ = _number(unhashed[2 + int.from_bytes(unhashed[:2]) + 2 :])
     if size not in _MODULUS_BYTES or exponent not in _EXPONENTS or value >= modulus:
         return False
+    if any(kind not in _UNDERSTOOD for kind in _critical_subpackets(hashed[6:])):
+        return False
     name, prefix = _DIGESTS[digest]
     trailer = b"\x04\xff" + len(hashed).to_bytes(4)
     tail = bytes.fromhex(f"00{prefix}") + hashlib.new(name, document + hashed + trailer).digest()
     # The whole padded block is built and compared, so nothing that the signer chose is parsed.
     expected = b"\x00\x01" + tail.rjust(size - 2, b"\xff")
     return pow(value, exponent, modulus).to_bytes(size) == expected
+
+
+def _critical_subpackets(area: bytes) -> Iterator[int]:
+    """The types of those that a reader must understand, or else refuse the signature."""
+    while area:
+        start, size = 1, area[0]
+        if size == 255:
+            start, size = 5, int.from_bytes(area[1:5])
+        elif size >= 192:
+            start, size = 2, int.from_bytes(area[:2]) - (192 << 8) + 192
+        if (kind := int.from_bytes(area[start : start + 1])) & _CRITICAL:
+            yield kind - _CRITICAL
+        area = area[start + size :]
 
 
 def _number(data: bytes) -> tuple[int, bytes]:

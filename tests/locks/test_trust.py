@@ -114,7 +114,7 @@ def test_a_registrys_h1_is_held_against_the_lock(tmp_path, registry):
     registry.spec["packages"] = True
     lie = [zh("hashicorp/aws", "5.0.0", "linux_amd64"), h1("hashicorp/aws", "6.0.0", "linux_amd64")]
     edit_offer(registry, lambda offer: offer["packages"]["linux_amd64"].update(hashes=lie))
-    assert "differs from what is locked" in lock(tmp_path, code=3).stderr
+    assert "that its package does not have" in lock(tmp_path, code=3).stderr
 
 
 def test_another_platforms_hash_or_a_later_platform_is_no_mismatch(tmp_path, registry):
@@ -153,10 +153,10 @@ def test_an_expired_key(tmp_path, registry, gpg, monkeypatch, enforce, accepted_
 @pytest.mark.parametrize("options", [(), ("--digest-algo=SHA1",)])
 def test_a_key_that_was_renewed_after_it_signed(tmp_path, registry, gpg, options):
     key = gpg.new_key("renewed", lasts="2y")
-    registry.sign = gpg.signer(key, *options)
-    registry.answer(Request("GET", f"{RELEASE}/SHA256SUMS.sig", "", None, b""))
+    others = registry.keys
+    signs_with(registry, gpg, key, *options)
     gpg.run(2024, "--quick-set-expire", key, "never")
-    registry.keys.append(gpg.export(key))
+    registry.keys = [*others, gpg.export(key)]
     assert_engines_agree(tmp_path, f"signed by key {key[-16:]}\n", ENGINES)
 
 
@@ -166,33 +166,80 @@ def with_signing_subkey(gpg, name):
     return key
 
 
-def test_a_renewed_subkey_like_hashicorps(tmp_path, registry, gpg):
+def test_a_renewed_subkey_like_hashicorps(tmp_path, registry, gpg, monkeypatch):
     key = with_signing_subkey(gpg, "renewed")
-    registry.sign = gpg.signer(key)
-    signature = registry.answer(Request("GET", f"{RELEASE}/SHA256SUMS.sig", "", None, b""))[2]
-    assert next(iter(PacketPile.from_bytes(signature))).issuer_fingerprint != key.lower()
+    signature = signs_with(registry, gpg, key)
+    subkey = next(iter(PacketPile.from_bytes(signature))).issuer_fingerprint
+    assert subkey != key.lower()
+    monkeypatch.setenv("OPENTOFU_ENFORCE_GPG_EXPIRATION", "true")
     gpg.run(2024, "--quick-set-expire", key, "never")
-    gpg.run(2024, "--quick-set-expire", key, "never", "*")
+    gpg.run(2024, "--quick-set-expire", key, "never", subkey)
     registry.keys = [gpg.export(key)]
     assert_engines_agree(tmp_path, f"signed by key {key[-16:]}\n", ENGINES)
 
 
-def test_a_subkey_appended_to_anothers_key_does_not_sign_in_its_name(tmp_path, registry, gpg):
+@pytest.mark.parametrize("claims_the_publisher", [False, True])
+def test_a_subkey_appended_to_anothers_key_does_not_sign_in_its_name(
+    tmp_path, registry, gpg, claims_the_publisher
+):
     publisher, stranger = gpg.new_key("publisher"), with_signing_subkey(gpg, "stranger")
     subkey, binding = list(PacketPile.from_bytes(gpg.run(2025, "--export", stranger)))[-2:]
     assert subkey.tag == Tag.PublicSubkey
-    joined = gpg.run(2025, "--export", publisher) + bytes(subkey) + bytes(binding)
+    binding = bytes(binding)
+    for start in (0, -16) if claims_the_publisher else ():  # its fingerprint, then its id
+        binding = binding.replace(*(bytes.fromhex(key[start:]) for key in (stranger, publisher)))
+    joined = gpg.run(2025, "--export", publisher) + bytes(subkey) + binding
     registry.keys, registry.sign = [armor(joined, ArmorKind.PublicKey)], gpg.signer(stranger)
     assert_engines_agree(tmp_path, "", [])
 
 
-def test_a_revoked_subkey(tmp_path, registry, gpg):
-    key = with_signing_subkey(gpg, "revoked")
-    registry.sign = gpg.signer(key)
-    registry.answer(Request("GET", f"{RELEASE}/SHA256SUMS.sig", "", None, b""))
-    gpg.run(2024, "--command-fd=0", "--edit-key", key, given=b"key 1\nrevkey\ny\n1\n\ny\nsave\n")
+def signs_with(registry, gpg, key, *options):
+    """The release is signed now, before the key is changed."""
+    registry.sign, registry.keys = gpg.signer(key, *options), [gpg.export(key)]
+    return registry.answer(Request("GET", f"{RELEASE}/SHA256SUMS.sig", "", None, b""))[2]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        pytest.param(b"revkey\ny\n1\n\ny\n", id="compromised"),
+        pytest.param(b"revkey\ny\n2\n\ny\n", id="superseded"),
+        pytest.param(b"change-usage\nS\nE\nQ\n", id="no longer for signing"),
+    ],
+)
+def test_a_subkey_that_was_withdrawn_after_it_signed(tmp_path, registry, gpg, edit):
+    key = with_signing_subkey(gpg, "withdrawn")
+    signs_with(registry, gpg, key)
+    before = gpg.run(2025, "--export", key)
+    gpg.run(2024, "--command-fd=0", "--edit-key", key, given=b"key 1\n" + edit + b"save\n")
+    gpg.run(2025, "--import", given=before)  # as a key server does, keep the old binding too
     registry.keys = [gpg.export(key)]
     assert_engines_agree(tmp_path, "", [])
+
+
+def test_a_subkey_that_expired_before_its_key(tmp_path, registry, gpg, monkeypatch):
+    key = gpg.new_key("lasting")
+    gpg.run(2020, "--quick-add-key", key, "rsa2048", "sign", "2y")
+    signs_with(registry, gpg, key)
+    monkeypatch.setenv("OPENTOFU_ENFORCE_GPG_EXPIRATION", "true")
+    assert_engines_agree(tmp_path, "which has expired", ["terraform"])
+
+
+@pytest.mark.parametrize(
+    ("option", "accepted_by"),
+    [
+        ("--textmode", ENGINES),
+        ("--default-sig-expire=50y", ENGINES),
+        ("--armor", []),
+        ("--sig-notation=!terms@example.invalid=read me", []),
+    ],
+)
+def test_kinds_of_signature_under_a_renewed_key(tmp_path, registry, gpg, option, accepted_by):
+    key = gpg.new_key("renewed", lasts="2y")
+    signs_with(registry, gpg, key, option)
+    gpg.run(2024, "--quick-set-expire", key, "never")
+    registry.keys = [gpg.export(key)]
+    assert_engines_agree(tmp_path, "signed by key", accepted_by)
 
 
 def test_an_unsigned_release_may_have_null_for_all_that_signs(tmp_path, registry):
@@ -204,8 +251,7 @@ def test_an_unsigned_release_may_have_null_for_all_that_signs(tmp_path, registry
 
 def test_a_revoked_key(tmp_path, registry, gpg):
     key = gpg.new_key("revoked")
-    registry.sign = gpg.signer(key)
-    registry.answer(Request("GET", f"{RELEASE}/SHA256SUMS.sig", "", None, b""))
+    signs_with(registry, gpg, key)
     with open(f"{gpg.home}/openpgp-revocs.d/{key}.rev", "rb") as revocation:
         gpg.run(2024, "--import", given=revocation.read().replace(b":-----", b"-----"))
     registry.keys = [gpg.export(key)]
@@ -221,3 +267,18 @@ def test_no_damaged_signature_passes_for_another_document(registry):
         for damaged in (flipped, signature[:at]):
             with pytest.raises(Untrusted):
                 check_signature(b"sumt", damaged, registry.keys)
+
+
+@pytest.mark.parametrize(
+    "subpacket",
+    [
+        pytest.param(b"\x02\xe4\x00", id="critical and unknown"),
+        pytest.param(b"\xc0\x00\x64" + bytes(191) + b"\x01\xe4", id="the same after a long one"),
+        pytest.param(b"\x05\x02\xf0\x00\x00\x00", id="made in 2097"),
+    ],
+)
+def test_what_sequoia_rightly_refuses_stays_refused(tmp_path, registry, monkeypatch, subpacket):
+    monkeypatch.setenv("OPENTOFU_ENFORCE_GPG_EXPIRATION", "true")
+    sign = registry.sign
+    registry.sign = lambda sums: sign(sums, 0, subpacket)
+    assert_engines_agree(tmp_path, "", [])
