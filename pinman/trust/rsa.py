@@ -35,9 +35,8 @@ def rsa_signed(document: bytes, signature: bytes, key: bytes) -> bool:
     modulus, rest = _number(key[6:])
     exponent, _ = _number(rest)
     size = (modulus.bit_length() + 7) // 8
-    hashed = signature[: 6 + int.from_bytes(signature[4:6])]
-    unhashed = signature[len(hashed) :]
-    value, _ = _number(unhashed[2 + int.from_bytes(unhashed[:2]) + 2 :])
+    hashed = signature[: _hashed_end(signature)]
+    value, _ = _number(signature[_value_start(signature) :])
     if size not in _MODULUS_BYTES or exponent not in _EXPONENTS or value >= modulus:
         return False
     if any(kind not in _UNDERSTOOD for kind in _critical_subpackets(hashed[6:])):
@@ -48,6 +47,29 @@ def rsa_signed(document: bytes, signature: bytes, key: bytes) -> bool:
     # The whole padded block is built and compared, so nothing that the signer chose is parsed.
     expected = b"\x00\x01" + tail.rjust(size - 2, b"\xff")
     return pow(value, exponent, modulus).to_bytes(size) == expected
+
+
+def with_exact_length(signature: bytes) -> bytes:
+    """Go's first OpenPGP library counted leading zero bits too, and Sequoia will not parse that.
+
+    HashiCorp signed with it. The count is not among what is signed.
+    """
+    if len(signature) < 3 or signature[0] != 4 or signature[2] not in _RSA:
+        return signature
+    start = _value_start(signature)
+    value, rest = _number(signature[start:])
+    bits = value.bit_length()
+    return signature[:start] + bits.to_bytes(2) + value.to_bytes((bits + 7) // 8) + rest
+
+
+def _hashed_end(signature: bytes) -> int:
+    return 6 + int.from_bytes(signature[4:6])
+
+
+def _value_start(signature: bytes) -> int:
+    """After the unhashed subpackets, and two bytes of the digest."""
+    start = _hashed_end(signature)
+    return start + 2 + int.from_bytes(signature[start : start + 2]) + 2
 
 
 def _critical_subpackets(area: bytes) -> Iterator[int]:

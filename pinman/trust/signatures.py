@@ -1,7 +1,7 @@
 """The OpenPGP signature on a release's checksums."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 from pysequoia import Cert, Sig, verify
@@ -9,8 +9,10 @@ from pysequoia.packet import Packet, PacketPile, SignatureType, Tag
 
 from pinman.model.answers import Trust
 from pinman.trust.keys import made_by, signers
-from pinman.trust.rsa import rsa_signed
+from pinman.trust.rsa import rsa_signed, with_exact_length
 from pinman.trust.untrusted import Untrusted
+
+_SIGNATURE_HEADER = b"\xc2\xff"  # four bytes of length follow
 
 
 def check_signature(document: bytes, signature: bytes, keys: Iterable[str]) -> tuple[Trust, str]:
@@ -18,14 +20,21 @@ def check_signature(document: bytes, signature: bytes, keys: Iterable[str]) -> t
     if signature[:1].isascii():  # Sequoia would take off the armour
         raise Untrusted("its signature is not binary OpenPGP, which is all that the engines read")
     try:
-        packets = [p for p in PacketPile.from_bytes(signature) if p.tag == Tag.Signature]
+        packets = list(_packets(signature))
         for certificate in (each for key in keys for each in Cert.split_bytes(key.encode())):
             for signer in signers(certificate):
                 if any(_signed(document, packet, signer.key, certificate) for packet in packets):
                     return Trust.EXPIRED if signer.has_expired else Trust.SIGNED, signer.owner
-    except RuntimeError:
+    except (RuntimeError, OverflowError):
         raise Untrusted("its signature or its signing key is not valid OpenPGP") from None
     raise Untrusted("the signature on its checksums is wrong, or from a key that is not listed")
+
+
+def _packets(signature: bytes) -> Iterator[Packet]:
+    for packet in PacketPile.from_bytes(signature):
+        if packet.tag == Tag.Signature:
+            body = with_exact_length(packet.body)
+            yield from PacketPile.from_bytes(_SIGNATURE_HEADER + len(body).to_bytes(4) + body)
 
 
 def _signed(document: bytes, signature: Packet, key: Packet, certificate: Cert) -> bool:

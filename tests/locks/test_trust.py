@@ -282,3 +282,15 @@ def test_what_sequoia_rightly_refuses_stays_refused(tmp_path, registry, monkeypa
     sign = registry.sign
     registry.sign = lambda sums: sign(sums, 0, subpacket)
     assert_engines_agree(tmp_path, "", [])
+
+
+def test_a_signature_that_counts_its_leading_zeros_as_hashicorps_do(tmp_path, registry):
+    sign = registry.sign
+
+    def as_go_did(sums):
+        tries = (sign(sums, 0, b"\x02\x64" + bytes([number])) for number in range(256))
+        short = next(each for each in tries if 2040 < int.from_bytes(each[-258:-256]) < 2048)
+        return short[:-258] + (2048).to_bytes(2) + short[-256:]
+
+    registry.sign = as_go_did
+    assert_engines_agree(tmp_path, "signed by key", ENGINES)
