@@ -1,19 +1,23 @@
 """The gate: an audit, less what a baseline accepts and what a change does not reach."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from pinman.auditing import Options, open_estate
-from pinman.gate.baseline import Baseline
 from pinman.gate.since import Change, changed_files, follow
 from pinman.model.finding import Finding
 from pinman.model.progress import Progress
 from pinman.policy.baseline import Entry, load_baseline
 from pinman.report.verdict import Verdict
 from pinman.report.words import count
+from pinman.rules import Context
 from pinman.rules.exceptions import owners
 from pinman.vcs import path_in_repository
+
+if TYPE_CHECKING:
+    from pinman.gate.baseline import Baseline
 
 
 def check(
@@ -25,10 +29,10 @@ def check(
     with open_estate(options, progress) as session:
         audit = session.audit()
     prefix, findings = path_in_repository(options.path).as_posix(), audit.findings
-    scope, stale = [], []
+    scope: list[str] = []
+    stale: list[Entry] = []
     if baseline:
-        known = Baseline(accepted, session.context, prefix)
-        findings, stale = tuple(known.new(findings)), known.stale(findings)
+        findings, stale = _baseline(accepted, session.context, prefix).judge(findings)
         scope.append(
             f"the baseline accepts {count(len(audit.findings) - len(findings), 'finding')}"
         )
@@ -50,9 +54,15 @@ def accept_all(options: Options, baseline: Path, progress: Progress) -> tuple[Ve
     with open_estate(options, progress) as session:
         audit = session.audit()
     prefix = path_in_repository(options.path).as_posix()
-    entries = Baseline(before, session.context, prefix).renewed(audit.findings)
+    entries = _baseline(before, session.context, prefix).renewed(audit.findings)
     scope = f"{baseline} now accepts {count(len(audit.findings), 'finding')}"
     return Verdict(replace(audit, findings=()), prefix, (scope,)), entries
+
+
+def _baseline(accepted: frozenset[Entry], context: Context, prefix: str) -> "Baseline":
+    from pinman.gate.baseline import Baseline  # a plain check needs none of it
+
+    return Baseline(accepted, context, prefix)
 
 
 def _is_reached(finding: Finding, change: Change) -> bool:

@@ -22,6 +22,7 @@ def usages(context: Context) -> Iterator[Usage]:
             provider.major,
             provider.place or root.directory.lock.place(provider.entry),
             context.pin(provider.address, root),
+            provider,
         )
         for root in context.estate.roots
         for provider in root.providers

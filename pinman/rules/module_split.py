@@ -27,6 +27,7 @@ def usages(context: Context) -> Iterator[Usage]:
             call.choice.major,
             call.pin_place,
             context.pin(remote, root),
+            call,
         )
         for root in context.estate.roots
         for call in root.calls

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from pinman.model.estate import Provider
 from pinman.model.finding import Finding, Fix, Note, Place
+from pinman.model.tree import Call
 from pinman.policy import Pin
 from pinman.rules.exceptions import Exceptions
 from pinman.versions import Major, Range, major_label
@@ -22,6 +24,7 @@ class Usage(Struct, frozen=True):
     major: Major
     place: Place
     pin: Pin | None
+    used: Provider | Call
 
 
 def splits(

@@ -6,12 +6,16 @@ import pytest
 
 from tests.support import story
 from tests.support.files import commit
-from tests.support.hcl import BACKEND, call, requires
+from tests.support.hcl import BACKEND, call, lock, requires
 from tests.support.run import pinman
 
 USE = ("--baseline", "b.json")
 FLOOR = BACKEND + requires(aws=">= 5.0")
 CLEAN = BACKEND + requires(tls="~> 4.0")
+
+
+def pinned(version):
+    return BACKEND + requires(aws=version)
 
 
 def accept(*flags):
@@ -62,14 +66,63 @@ def test_a_new_root_under_an_old_cause_is_new_and_shown_alone(adopted, faults):
 
 
 def test_a_release_that_splits_an_accepted_root_off_is_not_new(estate, registry, faults):
-    six = BACKEND + requires(aws="~> 6.0")
+    six = pinned("~> 6.0")
     estate({"floats/main.tf": FLOOR, "a/main.tf": six, "b/main.tf": six})
     accept()
     registry.spec["providers"]["hashicorp/aws"].append("7.0.0")
     assert ("major-split", "a", "b", "floats") in faults("--no-cache")
     assert faults(*USE, "--no-cache") == []
-    estate({"b/main.tf": BACKEND + requires(aws="~> 5.0")})
+    estate({"b/main.tf": pinned("~> 5.0")})
     assert faults(*USE, "--no-cache") == [("major-split", "a", "b", "floats")]
+
+
+def splits(findings):
+    return [(each["level"], *each["roots"]) for each in findings if "split" in each["rule"]]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "level"),
+    [
+        pytest.param(pinned("~> 6.0"), pinned("~> 5.0"), "deny", id="the one pin goes back"),
+        pytest.param(FLOOR, pinned("~> 5.0"), "deny", id="an accepted root is pinned"),
+        pytest.param(FLOOR, pinned(">= 5.0, != 6.0.0"), "warn", id="it shuts out the newest"),
+        pytest.param(CLEAN, pinned("~> 5.0"), "warn", id="nothing was pinned before"),
+    ],
+)
+def test_an_edit_that_splits_off_from_unpinned_roots_is_shown(estate, found, before, after, level):
+    estate({"floats/main.tf": FLOOR, "a/main.tf": before})
+    accept()
+    estate({"a/main.tf": after})
+    assert splits(found(*USE)) == [(level, "a", "floats")]
+
+
+def test_a_lock_that_goes_back_splits_off_from_unpinned_roots(estate, found):
+    def locked(version):
+        return {"a/.terraform.lock.hcl": lock("hashicorp/aws", version, ">= 5.0.0")}
+
+    estate({"floats/main.tf": FLOOR, "a/main.tf": FLOOR} | locked("6.0.0"))
+    accept()
+    estate(locked("5.1.0"))
+    assert splits(found(*USE)) == [("deny", "a", "floats")]
+
+
+def test_modules_split_by_a_release_and_by_an_edit(estate, registry, found):
+    def calls(version):
+        return BACKEND + call("Acme/net/aws", version)
+
+    releases = registry.spec["modules"]["Acme/net/aws"] = registry.spec["modules"]["acme/net/aws"]
+    estate({"floats/main.tf": calls(None), "a/main.tf": calls("~> 2.0")})
+    before = accept()
+    assert accept("--offline") == before
+    assert "Mended" not in pinman("check", *USE).stdout
+    releases["3.0.0"] = releases["4.0.0"] = releases["2.0.0"]
+    for version, expected in (
+        ("~> 2.0", []),
+        ("~> 3.0", []),
+        ("~> 1.0", [("warn", "a", "floats")]),
+    ):
+        estate({"a/main.tf": calls(version)})
+        assert splits(found(*USE, "--no-cache")) == expected
 
 
 @pytest.mark.parametrize("form", ["text", "json", "sarif", "github", "gitlab", "markdown"])
