@@ -9,8 +9,9 @@ from pinman.cli.downloads import download_bars
 from pinman.cli.options import estate_options, format_option, path_argument, selection_options
 from pinman.cli.output import Exit, Output, warn
 from pinman.deliver import fix
-from pinman.deliver.commits import commit_plan, uncommitted_sources, work_tree
+from pinman.deliver.commits import commit_plan, uncommitted_sources
 from pinman.deliver.verify import Checked, checking
+from pinman.deliver.work_tree import work_tree
 from pinman.model.delivery import Commit
 from pinman.plan.fix import Plan, Request
 from pinman.policy import Step

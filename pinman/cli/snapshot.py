@@ -4,8 +4,7 @@ from pinman.auditing import Options, open_estate
 from pinman.cli.downloads import download_bars, platform_option
 from pinman.cli.options import estate_options, path_argument
 from pinman.cli.output import Exit, Output, warn
-from pinman.deliver.dates import gather_dates
-from pinman.deliver.lock import gather_hashes
+from pinman.deliver.snapshot import gather_dates, gather_hashes
 from pinman.model.answers import Cause
 from pinman.report.lock import error_lines
 

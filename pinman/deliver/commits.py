@@ -1,45 +1,21 @@
 """`--commit`: one plan as a series of commits, each of which is a valid estate."""
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from pinman.apply import write_changes
 from pinman.deliver.verify import Checked, Planner
+from pinman.deliver.work_tree import files_of, from_top
 from pinman.errors import PinmanError
 from pinman.model.change import FileChange
 from pinman.model.delivery import Commit
-from pinman.model.estate import Resolved
 from pinman.plan.fix import Plan
 from pinman.report.pull_request_title import commit_message
 from pinman.report.words import some
 from pinman.vcs import GitFailed, find_top
 from pinman.vcs.commits import WorkTree
-
-
-def work_tree(path: Path, flag: str) -> WorkTree:
-    top = find_top(path.resolve())
-    if not top:
-        raise PinmanError(f"{flag} needs a git repository, and {path} is in none")
-    return WorkTree(top)
-
-
-def from_top(tree: WorkTree, base: Path, changes: Iterable[FileChange]) -> list[str]:
-    return [_from_top(tree, base, each.path) for each in changes]
-
-
-def files_of(tree: WorkTree, base: Path, roots: Sequence[Resolved]) -> frozenset[str]:
-    """The roots' locks and all that they load from the repository, from its top."""
-    modules = {visit.module for root in roots for visit in root.visits}
-    files = [file for module in modules if not module.package for file in module.files]
-    files += (root.directory.lock.file for root in roots)
-    return frozenset(_from_top(tree, base, file) for file in files)
-
-
-def _from_top(tree: WorkTree, base: Path, file: str) -> str:
-    return Path(os.path.relpath(base / file, tree.top)).as_posix()
 
 
 def commit_plan(tree: WorkTree, base: Path, whole: Checked, plan: Planner) -> list[Commit]:

@@ -1,5 +1,6 @@
 """Splices for HCL, JSON and ignore files, and the second reader that checks them. No I/O."""
 
+from pinman.edit.files import apply_edits, for_twin
 from pinman.edit.lines import NotEditable
 from pinman.edit.settings import (
     Edit,
@@ -8,8 +9,6 @@ from pinman.edit.settings import (
     ModuleVersion,
     ProviderBlockVersion,
     Requirement,
-    apply_edits,
-    for_twin,
 )
 
 __all__ = [

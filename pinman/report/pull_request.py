@@ -7,8 +7,7 @@ from datetime import date
 from msgspec import Struct
 
 from pinman.model.verification import Status, Verdict
-from pinman.plan.fix import Left, Plan
-from pinman.plan.fix.outcome import ENGINE
+from pinman.plan.fix import ENGINE, Left, Plan
 from pinman.report.lock import trust_lines
 from pinman.report.pull_request_lists import FEW, Lists, folded, span
 from pinman.report.pull_request_title import Cohort, cohorts, reasons

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from pinman.model.estate import Provider, Resolved
 from pinman.model.tree import Call, Fault
 from pinman.plan.fix.draft import Draft
+from pinman.plan.fix.moves import call_version
 from pinman.plan.fix.outcome import ENGINE, Change, Reason
 from pinman.plan.fix.tasks import Task
-from pinman.plan.fix.upgrade import call_version
 from pinman.versions import Grammar, Major, Version
 
 

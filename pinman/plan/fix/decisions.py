@@ -1,6 +1,5 @@
 """Roots in which a pin or a lock would settle something that is for their owners to settle."""
 
-import shlex
 from collections.abc import Iterator
 from itertools import chain
 
@@ -14,13 +13,6 @@ from pinman.policy.advisories import advisories_for
 from pinman.versions import Version
 
 _NEITHER = "so the root is neither pinned nor locked"
-
-
-def command(draft: Draft, words: str) -> str:
-    """One that acts on the estate. `--root` is added when roots with one cause are put together."""
-    name, _, flags = words.partition(" ")
-    path = "" if draft.request.path == "." else shlex.quote(draft.request.path)
-    return " ".join(filter(None, ("pinman", name, path, flags)))
 
 
 def skip_unfit(draft: Draft) -> None:
@@ -66,8 +58,8 @@ def _advised_against(
     name = provider.address.name
     away = f"fix --provider {name} --upgrade minor --allow-downgrade"
     choices = (
-        Choice(f"move off {version}", command(draft, away)),
-        Choice(f"lock {version} all the same", command(draft, "lock")),
+        Choice(f"move off {version}", draft.command(away)),
+        Choice(f"lock {version} all the same", draft.command("lock")),
     )
     for advisory in advisories_for(draft.policy, provider.address, version):
         why = f"it selects {version}, which has an advisory ({advisory.reason}), {_NEITHER}"
@@ -78,15 +70,15 @@ def _against(
     draft: Draft, root: Resolved, provider: Provider, version: Version, orphans: list[Declaration]
 ) -> Iterator[Left]:
     name, roots = provider.address.name, (root.path,)
-    keep = Choice(f"keep {version}", command(draft, f"fix --provider {name} --to {version}"))
+    keep = Choice(f"keep {version}", draft.command(f"fix --provider {name} --to {version}"))
     if provider.constraint.has_ceiling:
         return
     if pin := draft.now.context.pin(provider.address, root):
         if not pin.version.admits(version):
             line = draft.policy_line("", pin.line).policy
             choices = (
-                Choice(f"go to {pin.version}", command(draft, "fix --unify --allow-downgrade")),
-                Choice(f"keep {version}, once the pin admits it", command(draft, "fix")),
+                Choice(f"go to {pin.version}", draft.command("fix --unify --allow-downgrade")),
+                Choice(f"keep {version}, once the pin admits it", draft.command("fix")),
             )
             why = f"it drifts to {version} while {line} pins {pin.version}, {_NEITHER}"
             yield Left(name, why, roots, choices)
@@ -96,7 +88,7 @@ def _against(
         flags = f"--provider {name} --to {meant}" + " --allow-downgrade" * bool(
             meant and meant < version
         )
-        go = (Choice(f"go to {meant}", command(draft, f"fix {flags}")),) if meant else ()
+        go = (Choice(f"go to {meant}", draft.command(f"fix {flags}")),) if meant else ()
         says = f"{orphan.place}, which nothing loads, says {orphan.constraint}"
         yield Left(name, f"it drifts to {version} while {says}, {_NEITHER}", roots, (*go, keep))
 
@@ -108,8 +100,8 @@ def _forgotten_by_init(draft: Draft, root: Resolved) -> Iterator[Left]:
         name = provider.address.name
         if not provider.entry and locked.get(name, provider.expected) != provider.expected:
             choices = (
-                Choice("keep the locked versions", command(draft, "lock")),
-                Choice("take the newest", command(draft, "lock --upgrade")),
+                Choice("keep the locked versions", draft.command("lock")),
+                Choice("take the newest", draft.command("lock --upgrade")),
             )
             why = (
                 f"skipped: the other engine's lock holds {locked[name]}, which init would not keep"

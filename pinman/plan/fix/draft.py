@@ -1,5 +1,7 @@
 """One attempt at a plan: what is asked, what each root is to select, and the edits so far."""
 
+import shlex
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -104,6 +106,25 @@ class Draft:
             return False
         wanted = self.request.neutral and self.policy.level("missing-lock") is not Level.ALLOW
         return wanted and self.is_asked(root.path) and root.path in self._to_be_locked
+
+    def command(self, words: str) -> str:
+        """One for the user to run. `--root` is added when roots with one cause are put together."""
+        name, _, flags = words.partition(" ")
+        path = "" if self.request.path == "." else shlex.quote(self.request.path)
+        return " ".join(filter(None, ("pinman", name, path, flags)))
+
+    def tasks_by_root(self) -> dict[str, list[Task]]:
+        """Each directory's own tasks, and those of others whose files are part of it."""
+        reaching: dict[str, list[Task]] = defaultdict(list)
+        by_file: dict[str, list[Task]] = defaultdict(list)
+        for task, files in self.tasks.items():
+            reaching[task.owner].append(task)
+            for file in files:
+                by_file[file].append(task)
+        for file, tasks in by_file.items():
+            for path in self.base.reach(file):
+                reaching[path] += (task for task in tasks if task.owner != path)
+        return reaching
 
     def take_on(self, task: Task, edits: Sequence[FileEdit], keeps: Version | None = None) -> bool:
         """`keeps` is a version that the new text must admit, where roots share it."""

@@ -4,7 +4,6 @@ from collections import Counter
 
 from pinman.edit import EngineRange, NotEditable
 from pinman.model.estate import Resolved
-from pinman.plan.fix.decisions import command
 from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.homes import settings_home
 from pinman.plan.fix.outcome import ENGINE, Choice, Reason
@@ -30,7 +29,7 @@ def require_engine(draft: Draft) -> None:
         if wanted and not why:
             _set(draft, task, root, wanted)
         else:
-            again = command(draft, "fix --unify" if draft.request.unify else "fix")
+            again = draft.command("fix --unify" if draft.request.unify else "fix")
             choice = Choice("once required-version in the policy, or the root, says which", again)
             draft.left.append(task.left(f"which range is a decision: {why}", None, choice))
 

@@ -3,13 +3,13 @@
 import posixpath
 import re
 
-from pinman.edit import NotEditable, ProviderBlockVersion, Requirement
+from pinman.edit import ModuleRef, ModuleVersion, NotEditable, ProviderBlockVersion, Requirement
 from pinman.edit.lines import encode
 from pinman.model.address import ProviderAddress
-from pinman.model.config import Declaration, Form, Module
+from pinman.model.config import UNIT_SOURCE, Declaration, Form, Module
 from pinman.model.estate import Provider, Resolved
 from pinman.model.finding import Place
-from pinman.model.tree import Declared
+from pinman.model.tree import Call, Declared
 from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.tasks import FileEdit
 from pinman.rules.versions_file import stem
@@ -28,6 +28,13 @@ def set_constraint(declaration: Declaration, text: str) -> FileEdit:
     place = declaration.place
     kind = ProviderBlockVersion if declaration.form is Form.PROVIDER_BLOCK else Requirement
     return place.file, kind(place.line, declaration.name, text)
+
+
+def call_edit(call: Call, version: str) -> FileEdit:
+    place = call.pin_place
+    if call.block.label == UNIT_SOURCE:
+        return place.file, ModuleRef(place.line, "", version, "version")
+    return place.file, ModuleVersion(place.line, call.block.label.partition(".")[2], version)
 
 
 def declare(draft: Draft, root: Resolved, provider: Provider, text: str) -> FileEdit:

@@ -1,20 +1,18 @@
 """The locks of a plan: those that findings ask for, and those that its edits put out of date."""
 
 from pinman.model.address import ProviderAddress
-from pinman.model.answers import Cause
 from pinman.model.estate import Resolved
 from pinman.model.finding import Fix
 from pinman.model.progress import Meter
 from pinman.model.source import RemoteSource
 from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.outcome import Left, Reason
-from pinman.plan.locks import LockOptions, LockPlan, Obstacle, Why, plan_locks
+from pinman.plan.locks import LockOptions, LockPlan, Obstacle, plan_locks
 from pinman.selection import Selection
 from pinman.versions import Version
 
 _OF_THE_FILE = ("missing-lock", "ignored-lock", "lock-registry")
 _OF_AN_ENTRY = ("stale-lock", "lock-constraints", "lock-platforms")
-_CAUSES = {Why.UNTRUSTED: Cause.UNTRUSTED, Why.NO_PLATFORM: Cause.FAILED}
 
 
 class _Repairs(Selection, frozen=True):
@@ -27,10 +25,6 @@ class _Repairs(Selection, frozen=True):
 
     def has(self, subject: ProviderAddress | RemoteSource | str) -> bool:
         return bool(self.paths) and super().has(subject)
-
-
-def cause_of(obstacle: Obstacle) -> Cause | None:
-    return obstacle.cause or _CAUSES.get(obstacle.why)
 
 
 def lock_roots(draft: Draft, meter: Meter) -> tuple[list[LockPlan], dict[str, list[Reason]]]:
@@ -95,7 +89,7 @@ def _learn(draft: Draft, plan: LockPlan) -> None:
     address = obstacle.provider
     moves = [task for task in draft.tasks if task.owner == path and not task.neutral]
     if culprits := [task for task in moves if address and task.subject == address.name]:
-        draft.refuse(culprits, f"the lock cannot be written: {obstacle.reason}", cause_of(obstacle))
+        draft.refuse(culprits, f"the lock cannot be written: {obstacle.reason}", obstacle.cause)
     elif moves and any(draft.targets.get((path, p.address)) for p in plan.root.needed):
         draft.lessons.unlockable[path] = obstacle
     else:
@@ -103,4 +97,4 @@ def _learn(draft: Draft, plan: LockPlan) -> None:
 
 
 def _not_locked(path: str, obstacle: Obstacle) -> Left:
-    return Left("", f"not locked: {obstacle.reason}", (path,), cause=cause_of(obstacle))
+    return Left("", f"not locked: {obstacle.reason}", (path,), cause=obstacle.cause)

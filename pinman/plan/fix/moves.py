@@ -1,6 +1,6 @@
 """Taking one provider or module call of one root to one release."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -9,18 +9,16 @@ from pinman.edit.constraints import admitting, bounded, with_terms
 from pinman.model.answers import Cause
 from pinman.model.config import UNIT_SOURCE, Declaration
 from pinman.model.estate import Provider, Resolved
-from pinman.model.source import GitSource
+from pinman.model.source import GitSource, RegistrySource
 from pinman.model.tree import Call
-from pinman.plan.fix.bounds import call_edit
-from pinman.plan.fix.decisions import command
 from pinman.plan.fix.draft import Draft
-from pinman.plan.fix.homes import declare, own_declarations, set_constraint
-from pinman.plan.fix.locking import cause_of
+from pinman.plan.fix.homes import call_edit, declare, own_declarations, set_constraint
 from pinman.plan.fix.offers import Offer
 from pinman.plan.fix.outcome import Choice
 from pinman.plan.fix.tasks import FileEdit, Task
 from pinman.policy import Step
 from pinman.policy.advisories import advisories_for
+from pinman.resolve.remote import ref_version
 from pinman.versions import Constraint, Grammar, Version, parse_constraint, pool
 
 
@@ -38,6 +36,22 @@ class _Refused(Exception):
     def __init__(self, why: str, cause: Cause | None = None) -> None:
         super().__init__(why)
         self.cause = cause
+
+
+def movable_calls(root: Resolved) -> Iterator[tuple[Call, RegistrySource | GitSource]]:
+    """Those in the estate's own files that name a release, and not a branch or a commit."""
+    for call in root.calls:
+        source = call.source
+        tagged = call.choice.major is not None
+        ours = not call.block.place.package and not call.block.from_test
+        if ours and (
+            isinstance(source, RegistrySource) or (isinstance(source, GitSource) and tagged)
+        ):
+            yield call, source
+
+
+def call_version(call: Call) -> Version | None:
+    return ref_version(call.choice.selected or "")
 
 
 def blocks(pins: Iterable[Declaration], version: Version) -> str | None:
@@ -76,7 +90,7 @@ def move_provider(draft: Draft, root: Resolved, provider: Provider, move: Move) 
         entry = provider.entry
         if entry and not draft.keeps_lock(root) and target != entry.version:
             target = None
-            how = command(draft, f"lock --upgrade --provider {task.subject}")
+            how = draft.command(f"lock --upgrade --provider {task.subject}")
             draft.unchecked.append(task.left(f"its lock is not written; that takes {how}"))
         draft.targets[root.path, provider.address] = target
         _mark(draft, move)
@@ -136,7 +150,7 @@ def _provider_texts(
     if draft.keeps_lock(root):
         obstacle = draft.lessons.unlockable.get(root.path)
         if obstacle and target != move.current:
-            raise _Refused(f"the lock cannot be written: {obstacle.reason}", cause_of(obstacle))
+            raise _Refused(f"the lock cannot be written: {obstacle.reason}", obstacle.cause)
         if locked and not target and (unknown := move.offer.unknown):
             raise _Refused(f"the lock cannot be written: {unknown.reason}", unknown.cause)
         if locked or not obstacle:
@@ -197,9 +211,9 @@ def _may_go_back(draft: Draft, move: Move, old: Constraint) -> bool:
     )
     flags = f"--upgrade {request.upgrade}" if request.upgrade else f"--to {request.to}"
     flags = "--unify" if request.unify else f"--provider {task.subject} {flags}"
-    choice = Choice("go back", command(draft, f"fix {flags} --allow-downgrade"))
+    choice = Choice("go back", draft.command(f"fix {flags} --allow-downgrade"))
     if request.upgrade:  # the root's other upgrades do not depend on this one
-        onward = command(draft, f"fix --provider {task.subject} --upgrade minor")
+        onward = draft.command(f"fix --provider {task.subject} --upgrade minor")
         is_near = request.upgrade is Step.PATCH
         choices = [choice, Choice("look further ahead", onward)] if is_near else [choice]
         draft.left.append(task.left(why, None, *choices))

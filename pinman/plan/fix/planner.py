@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from pinman.model.progress import Meter
-from pinman.plan.fix import bounds, decisions, declarations, unify, upgrade
+from pinman.plan.fix import bounds, decisions, declarations, splits, unify, upgrade
 from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.engine_range import require_engine
 from pinman.plan.fix.ignores import track_locks
@@ -47,7 +47,7 @@ def _steps(request: Request) -> Iterator[Callable[[Draft], None]]:
         yield from (declarations.give_sources, declarations.modernise)
     # Modules first, since their new releases have a say in the providers'.
     if request.unify:
-        yield from (unify.unify_modules, unify.unify_providers)
+        yield from (unify.pin_modules, _unify_providers)
     elif request.upgrade or request.to:
         yield from (upgrade.upgrade_modules, upgrade.upgrade_providers)
     if request.neutral:
@@ -55,3 +55,9 @@ def _steps(request: Request) -> Iterator[Callable[[Draft], None]]:
         yield from (bounds.bound_providers, bounds.bound_modules, require_engine, gather_settings)
     yield read_again
     yield lambda draft: prove(draft, locks_written=False)
+
+
+def _unify_providers(draft: Draft) -> None:
+    """One step, so that roots which share a file have to agree on its text."""
+    unify.pin_providers(draft)
+    splits.end_splits(draft)

@@ -1,6 +1,5 @@
 """The promise of `fix`: in the edited estate, each root selects exactly what the plan says."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from pinman.model.estate import Provider, Resolved
@@ -16,23 +15,9 @@ _Fault = tuple[set[str], str]
 """The subjects whose edits are to blame, if that is known, and what would happen."""
 
 
-def tasks_by_root(draft: Draft) -> dict[str, list[Task]]:
-    """Each directory's own tasks, and those of others whose files are part of it."""
-    reaching: dict[str, list[Task]] = defaultdict(list)
-    by_file: dict[str, list[Task]] = defaultdict(list)
-    for task, files in draft.tasks.items():
-        reaching[task.owner].append(task)
-        for file in files:
-            by_file[file].append(task)
-    for file, tasks in by_file.items():
-        for path in draft.base.reach(file):
-            reaching[path] += (task for task in tasks if task.owner != path)
-    return reaching
-
-
 def prove(draft: Draft, *, locks_written: bool) -> None:
     """Refuses the tasks that break it. Until `locks_written`, a lock that is to come counts."""
-    reaching = tasks_by_root(draft)
+    reaching = draft.tasks_by_root()
     for path, after in draft.now.at.items():
         before, tasks = draft.base.at[path], reaching.get(path, [])
         if after is before and not tasks:

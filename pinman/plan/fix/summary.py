@@ -12,10 +12,10 @@ from pinman.model.change import FileChange
 from pinman.model.estate import Estate
 from pinman.model.finding import Finding
 from pinman.plan.fix import ignores
+from pinman.plan.fix.bounds import UNBOUNDED
 from pinman.plan.fix.changes import root_changes
 from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.outcome import ENGINE, Left, Plan, Reason, RootPlan
-from pinman.plan.fix.proof import tasks_by_root
 from pinman.plan.locks import LockPlan
 from pinman.rules import run_rules
 from pinman.rules.exceptions import only_for, owners
@@ -33,7 +33,7 @@ def summarise(
 ) -> Plan:
     """`rules` has those behind each root's lock, and `estate` is as it will be."""
     base = draft.base
-    reaching = tasks_by_root(draft)
+    reaching = draft.tasks_by_root()
     reasons: dict[str, list[Reason]] = defaultdict(list)
     for task, files in draft.tasks.items():
         for file in files:
@@ -66,7 +66,7 @@ def _roots(draft: Draft, estate: Estate, changed: list[str]) -> Iterator[RootPla
     for file in changed:
         for path in draft.base.reach(file):
             files[path].append(file)
-    reaching = tasks_by_root(draft)
+    reaching = draft.tasks_by_root()
     for root in estate.roots:
         if root.path in files:
             changes = tuple(root_changes(draft, root.path, reaching.get(root.path, [])))
@@ -106,7 +106,7 @@ def _remaining(
         subject = without_default_host(finding.subject)
         subject = ENGINE if finding.rule == "missing-required-version" else subject
         about = "" if finding.rule in (*_OF_LOCKS, "versions-file") else subject
-        waits = finding.rule in (*_OF_LOCKS, "unpinned-provider", "floor-only")
+        waits = finding.rule in (*_OF_LOCKS, *UNBOUNDED)
         open_for = [
             owner
             for owner in owners(finding)

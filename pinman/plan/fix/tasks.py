@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from pinman.edit import Edit
 from pinman.model.answers import Cause
+from pinman.model.estate import Provider, Resolved
 from pinman.plan.fix.outcome import Choice, Left, Reason
 from pinman.plan.locks import Obstacle
 
@@ -37,3 +38,12 @@ class Lessons(Struct):
 
     def __len__(self) -> int:
         return len(self.refused) + len(self.skipped) + len(self.no_major) + len(self.unlockable)
+
+
+def unknown_version(task: Task, root: Resolved, provider: Provider) -> Left:
+    """For a task that needs to know what a provider is at today."""
+    choice = provider.choice
+    unknown = choice.unknown or next((gap.unknown for gap in root.gaps), None)
+    why = choice.failure.reason if choice.failure else unknown.reason if unknown else root.blocker
+    cause = unknown.cause if unknown and not choice.failure else None
+    return task.left(f"the version that it selects is not known: {why}", cause)

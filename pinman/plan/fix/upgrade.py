@@ -1,20 +1,24 @@
 """`--upgrade` and `--to`: which release each provider and module goes to."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from pinman.errors import PinmanError
 from pinman.model.config import Declaration
 from pinman.model.estate import Provider, Resolved
-from pinman.model.source import GitSource, RegistrySource
 from pinman.model.tree import Call
-from pinman.plan.fix.bounds import unknown_version
 from pinman.plan.fix.draft import Draft
-from pinman.plan.fix.moves import Move, blocks, move_call, move_provider
+from pinman.plan.fix.moves import (
+    Move,
+    blocks,
+    call_version,
+    movable_calls,
+    move_call,
+    move_provider,
+)
 from pinman.plan.fix.offers import Offer, Subject, within
 from pinman.plan.fix.outcome import Reason
-from pinman.plan.fix.tasks import Task
+from pinman.plan.fix.tasks import Task, unknown_version
 from pinman.policy import Step
-from pinman.resolve.remote import ref_version
 from pinman.versions import Version, parse_version
 
 _Blocks = Callable[[Version], str | None]
@@ -32,22 +36,6 @@ def upgrade_modules(draft: Draft) -> None:
         for call, source in movable_calls(root):
             if _is_asked(draft, source):
                 _module(draft, root, call, source)
-
-
-def movable_calls(root: Resolved) -> Iterator[tuple[Call, RegistrySource | GitSource]]:
-    """Those in the estate's own files that name a release, and not a branch or a commit."""
-    for call in root.calls:
-        source = call.source
-        tagged = call.choice.major is not None
-        ours = not call.block.place.package and not call.block.from_test
-        if ours and (
-            isinstance(source, RegistrySource) or (isinstance(source, GitSource) and tagged)
-        ):
-            yield call, source
-
-
-def call_version(call: Call) -> Version | None:
-    return ref_version(call.choice.selected or "")
 
 
 def _is_asked(draft: Draft, subject: Subject) -> bool:

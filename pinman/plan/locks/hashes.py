@@ -66,7 +66,7 @@ class Hasher:
         if isinstance(answer, NotFound):
             needed = ", which the lock covers" if covered else ""
             reason = f"has no package for {platform}{needed} ({answer.reason})"
-            raise _stop(wanted, Why.NO_PLATFORM, reason)
+            raise _stop(wanted, Why.NO_PLATFORM, reason, Cause.FAILED)
         if isinstance(answer, Unknown):
             raise _unknown(wanted, answer)
         if objected := objection(answer.trust, wanted.address.host, wanted.engine):
@@ -84,7 +84,7 @@ class Hasher:
         if survey.strays:
             stray = min(survey.strays)
             reason = f"differs from what is locked: a lock has {stray}, and no package does"
-            raise _stop(wanted, Why.UNTRUSTED, reason)
+            raise _stop(wanted, Why.UNTRUSTED, reason, Cause.UNTRUSTED)
 
     def _carry_platforms(self, wanted: Wanted, old: LockEntry, found: Hashed) -> None:
         name, had = f"{old.address.name} {old.version}", self._listed(old.address, old.version)
@@ -125,9 +125,7 @@ class Hasher:
             if isinstance(answer, Unknown):
                 survey.unknown = survey.unknown or answer
             elif isinstance(answer, Hashes):
-                survey.platforms += (
-                    [platform] if survey.strays & {answer.h1, answer.other_h1} else []
-                )
+                survey.platforms += [platform] if hashes & {answer.h1, answer.other_h1} else []
                 # Only this platform's `h1:`, so that each of the others is met by name.
                 others = (each for each in answer.listed if each.startswith("zh:"))
                 survey.strays -= {answer.h1, answer.other_h1, answer.zh, *others}
@@ -170,10 +168,10 @@ def _unvouched(package: Hashes, locked: set[str]) -> Iterator[str]:
 
 def _unknown(wanted: Wanted, unknown: Unknown) -> Stopped:
     if unknown.cause is Cause.UNTRUSTED:
-        return _stop(wanted, Why.UNTRUSTED, f"cannot be trusted: {unknown.reason}")
+        return _stop(wanted, Why.UNTRUSTED, f"cannot be trusted: {unknown.reason}", unknown.cause)
     return _stop(wanted, Why.UNAVAILABLE, f"cannot be hashed: {unknown.reason}", unknown.cause)
 
 
-def _stop(wanted: Wanted, why: Why, reason: str, cause: Cause | None = None) -> Stopped:
+def _stop(wanted: Wanted, why: Why, reason: str, cause: Cause) -> Stopped:
     name = f"{wanted.address.name} {wanted.version}"
     return Stopped(Obstacle(why, f"{name} {reason}", wanted.address, cause))

@@ -46,7 +46,10 @@ class Why(Enum):
 
 
 class Obstacle(Struct, frozen=True):
-    """`reason` does not name the root, so that roots with one cause can be listed together."""
+    """`reason` does not name the root, so that roots with one cause can be listed together.
+
+    `cause` is set where something that was needed could not be had.
+    """
 
     why: Why
     reason: str

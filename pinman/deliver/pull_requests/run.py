@@ -1,4 +1,4 @@
-"""`--pr`: plan on the remote's default branch, and keep one pull request for each part."""
+"""Plan on the remote's default branch, and keep one pull request for each part."""
 
 import shutil
 from collections.abc import Iterator
@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from pinman.auditing import Options, Session, open_estate
 from pinman.deliver import fix
-from pinman.deliver.commits import files_of, work_tree
-from pinman.deliver.compose import Composed, compose
-from pinman.deliver.proposals import Proposal, Proposals
-from pinman.deliver.upkeep import Upkeep
+from pinman.deliver.pull_requests.compose import Composed, compose
+from pinman.deliver.pull_requests.proposals import Proposal, Proposals
+from pinman.deliver.pull_requests.upkeep import Upkeep
 from pinman.deliver.verify import WORSE, checking
+from pinman.deliver.work_tree import files_of, work_tree
 from pinman.errors import PinmanError
 from pinman.forge import FORGES, ForgeFailed, Project, find_project, is_hosted, without_login
 from pinman.model.answers import Cause

@@ -5,8 +5,8 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from pinman.deliver.compose import Composed
-from pinman.deliver.marker import read_marker
+from pinman.deliver.pull_requests.compose import Composed
+from pinman.deliver.pull_requests.marker import read_marker
 from pinman.forge import Forge, ForgeFailed, Pull, State
 from pinman.model.delivery import Action, Delivery
 from pinman.policy.settings import PullRequests

@@ -1,4 +1,4 @@
-"""`--verify`: whether the real engine likes each root as well after its edits as before."""
+"""Whether the real engine likes each root as well after its edits as before."""
 
 import os
 import shutil
@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pinman.apply.verify_cache import Packages
-from pinman.apply.verify_copy import copy_tree, put_changes
-from pinman.apply.verify_engine import TIMEOUT_SECONDS, Diagnostic, Run, run_root
+from pinman.apply.verify.copy import copy_tree, put_changes
+from pinman.apply.verify.engine import TIMEOUT_SECONDS, Diagnostic, Run, run_root
+from pinman.apply.verify.packages import Packages
 from pinman.model.answers import Cause
 from pinman.model.change import FileChange
 from pinman.model.estate import Resolved

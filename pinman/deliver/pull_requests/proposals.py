@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pinman.deliver.marker import digest
+from pinman.deliver.pull_requests.marker import digest
 from pinman.deliver.verify import Checked, Checker, Planner
 from pinman.plan.fix import Change, Left, Plan, Request
 from pinman.policy import Step

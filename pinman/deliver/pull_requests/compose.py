@@ -1,9 +1,7 @@
 """From a proposal to its commit, title and body."""
 
-import re
 import shlex
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, date, datetime
 
 from msgspec import Struct
@@ -12,17 +10,13 @@ from msgspec.structs import replace
 from pinman.apply import write_changes
 from pinman.auditing import Session
 from pinman.deliver import fix
-from pinman.deliver.commits import files_of, from_top
-from pinman.deliver.marker import Marker, digest
-from pinman.deliver.proposals import Proposal
+from pinman.deliver.pull_requests.marker import Marker, digest
+from pinman.deliver.pull_requests.proposals import Proposal
+from pinman.deliver.pull_requests.releases import new_releases
 from pinman.deliver.verify import Checked
-from pinman.model.address import ProviderAddress
-from pinman.model.answers import Dates
-from pinman.model.engine import DEFAULT_HOSTS
-from pinman.model.source import GitSource, RegistrySource, RemoteSource
-from pinman.plan.fix import Plan
-from pinman.plan.fix.outcome import ENGINE
-from pinman.report.pull_request import Account, Release, render_body
+from pinman.deliver.work_tree import files_of, from_top
+from pinman.plan.fix import ENGINE, Plan
+from pinman.report.pull_request import Account, render_body
 from pinman.report.pull_request_title import commit_message, plain, title
 from pinman.vcs.remote import Clone, Tip
 
@@ -66,7 +60,7 @@ def compose(
     limit -= _MARKER_ROOM
     # Releases grow older and their dates may be out of reach for a day, and neither is news.
     text = digest(heading, render_body(account, limit, date.min))
-    account = replace(account, releases=tuple(_releases(session, plan)))
+    account = replace(account, releases=tuple(new_releases(session, plan)))
     body = render_body(account, limit, datetime.now(UTC).date())
     marker = Marker(proposal.job, text, _moves(plan, subjects, files))
     lacking = set(plan.lacking)
@@ -107,43 +101,3 @@ def _command(checked: Checked, subjects: tuple[str, ...]) -> Iterator[str]:
         yield from ("--root", root)
     if is_part and not is_listed:  # no flag names this part, so have them all printed
         yield from ("--pr", "--dry-run")
-
-
-def _releases(session: Session, plan: Plan) -> Iterator[Release]:
-    found: dict[tuple[str, str], ProviderAddress | RemoteSource] = {}
-    for root in plan.roots:
-        sources = {s.name: s for call in root.after.calls if (s := call.remote)}
-        known = sources | {p.address.name: p.address for p in root.after.needed}
-        for change in root.changes:
-            version = change.version_after
-            if version and version != change.version_before and not change.neutral:
-                with suppress(KeyError):
-                    found[change.subject, version] = known[change.subject]
-    for (name, version), subject in sorted(found.items(), key=lambda item: item[0]):
-        notes, published = _notes(subject, version), _published(session, subject, version)
-        if notes or published:
-            yield Release(name, version, notes, published)
-
-
-def _notes(subject: ProviderAddress | RemoteSource, version: str) -> str:
-    """The public registries take releases only from GitHub repositories named like this."""
-    page = ""
-    if isinstance(subject, ProviderAddress) and subject.host in DEFAULT_HOSTS:
-        page = f"{subject.namespace}/terraform-provider-{subject.type}/releases/tag/v{version}"
-    elif isinstance(subject, RegistrySource) and subject.host in DEFAULT_HOSTS:
-        owner, name, system = subject.path.split("/")
-        page = f"{owner}/terraform-{system}-{name}/releases"  # its tags may or may not have a v
-    elif isinstance(subject, GitSource) and subject.name.startswith("github.com/"):
-        page = f"{subject.name.removeprefix('github.com/')}/releases/tag/{version}"
-    return f"https://github.com/{page}" if re.fullmatch(r"[\w./+-]+", page, re.ASCII) else ""
-
-
-def _published(
-    session: Session, subject: ProviderAddress | RemoteSource, version: str
-) -> date | None:
-    if isinstance(subject, ProviderAddress | RegistrySource):
-        dates = session.catalog.dates(subject)
-        with suppress(KeyError, ValueError):
-            if isinstance(dates, Dates):
-                return datetime.fromisoformat(dates.published[version.removeprefix("v")]).date()
-    return None

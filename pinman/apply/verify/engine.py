@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import msgspec
 from msgspec import Struct
 
-from pinman.apply.verify_cache import Packages
+from pinman.apply.verify.packages import Packages
 from pinman.lockfile import parse_lock
 from pinman.model.config import LOCK_FILE
 from pinman.model.estate import Resolved
