@@ -167,7 +167,8 @@ def test_offline_it_does_what_it_can_and_guesses_nothing(estate):
     top = estate({"a/main.tf": ROOT + USES_AWS}, locked=["5.1.0"])
     write(top, {"b/main.tf": ROOT + USES_AWS})
     done = fix(top, "--offline", exit_code=3)
-    assert done.files == ["a/versions.tf"]
+    assert done.files == [f"a/{LOCK}", "a/versions.tf"]
+    assert not report(top).findings("lock-constraints")
     assert "the version that it selects is not known" in done.reasons
     assert not done.document["complete"]
 

@@ -51,6 +51,12 @@ def lock_roots(draft: Draft, meter: Meter) -> tuple[list[LockPlan], dict[str, li
     for plan in plans:
         if plan.obstacles:
             _learn(draft, plan)
+    # A new pin must not leave `lock-constraints` behind for want of hashes.
+    stuck = {plan.root.path for plan in plans if plan.obstacles} | known.keys()
+    stuck &= {path for path, _ in targets}
+    if stuck:
+        options = LockOptions(selection=_Repairs(paths=frozenset(stuck)), constraints_alone=True)
+        plans += plan_locks(roots, draft.now.disk, draft.now.catalog, options)
     changed = [plan for plan in plans if plan.change]
     draft.now = draft.now.with_files({p.change.path: p.change.after for p in changed if p.change})
     return changed, reasons

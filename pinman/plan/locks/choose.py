@@ -29,9 +29,9 @@ class Wanted(Struct, frozen=True):
 
 
 class Outline(Struct):
-    """A root's new lock: entries `kept` as they are, and those `wanted`, with their constraints."""
+    """A root's new lock: entries whose hashes are `kept` and those `wanted`, with constraints."""
 
-    kept: list[LockEntry] = []
+    kept: dict[LockEntry, str] = {}
     wanted: dict[Wanted, str] = {}
     obstacles: list[Obstacle] = []
 
@@ -46,6 +46,13 @@ class Chooser:
             return Outline(obstacles=[obstacle])
         outline, engine = Outline(), root.directory.module.engine
         entries = root.directory.lock.entries
+        if options.constraints_alone:
+            texts = {
+                p.address: p.constraint.text
+                for p in root.needed
+                if p.entry and p.constraint.admits(p.entry.version)
+            }
+            return Outline({e: texts.get(e.address, e.constraints) for e in entries.values()})
         foreign = {replace(e.address, host=engine.host): e for e in root.foreign_entries}
         for provider in root.providers:
             address, own = provider.address, entries.get(provider.address)
@@ -60,7 +67,7 @@ class Chooser:
             elif not own or (options.prune and asked):
                 continue
             elif own not in foreign.values():
-                outline.kept.append(own)
+                outline.kept[own] = own.constraints
             elif (twin := replace(address, host=engine.host)) not in _addresses(root):
                 # State may need it, and would look for it on this engine's registry.
                 outline.wanted[Wanted(twin, own.version, engine, own)] = own.constraints

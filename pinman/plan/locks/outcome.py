@@ -21,6 +21,7 @@ class LockOptions(Struct, frozen=True):
 
     `targets` gives a root's path and a provider the exact version to lock, whatever `upgrade`
     says. A provider outside `selection` keeps its entry as it is, and gains one if it has none.
+    `constraints_alone` brings that text up to date and nothing else, which needs no registry.
     """
 
     platforms: tuple[str, ...] = ()
@@ -29,6 +30,7 @@ class LockOptions(Struct, frozen=True):
     prune: bool = False
     selection: Selection = Selection()
     targets: Mapping[tuple[str, ProviderAddress], Version] = {}
+    constraints_alone: bool = False
 
 
 class Why(Enum):

@@ -93,7 +93,7 @@ def _plan(
     if obstacles := tuple(each for each in answers.values() if isinstance(each, Obstacle)):
         return LockPlan(root, obstacles=obstacles)
     found = {wanted: each for wanted, each in answers.items() if isinstance(each, Hashed)}
-    pairs = [EntryChange(entry, entry) for entry in outline.kept]
+    pairs = [EntryChange(e, replace(e, constraints=text)) for e, text in outline.kept.items()]
     for wanted, each in found.items():
         line = wanted.old.line if wanted.old else 0
         new = LockEntry(wanted.address, wanted.version, outline.wanted[wanted], each.hashes, line)
