@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator
 
-from pinman.model.finding import Finding, Fix
+from pinman.model.finding import Finding
 from pinman.rules.context import Context
+from pinman.rules.mending import Ceilings, hardest_first
 from pinman.rules.wording import constraint_notes, unless_unread
 
 RULE = "floor-only"
 
 
-def check(context: Context) -> Iterator[Finding]:
+def check(context: Context) -> list[Finding]:
+    return hardest_first(_findings(context, Ceilings(context)))
+
+
+def _findings(context: Context, ceilings: Ceilings) -> Iterator[Finding]:
     for root in context.estate.roots:
         for provider in () if root.may_hide_pin else root.needed:
             constraint, place = provider.constraint, provider.place
@@ -25,7 +30,6 @@ def check(context: Context) -> Iterator[Finding]:
                     root.as_roots,
                     place,
                     message,
-                    "pinman fix",
-                    Fix.NEUTRAL,
+                    *ceilings.mend(root, provider),
                     constraint_notes(provider.declared),
                 )

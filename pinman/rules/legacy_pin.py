@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
-from pinman.model.config import Form
+from pinman.model.config import Declaration, Form
+from pinman.model.estate import Resolved
 from pinman.model.finding import Finding, Fix
 from pinman.rules.context import Context
+from pinman.rules.mending import BY_FIX, Mend, left_alone
 
 RULE = "legacy-pin"
 _FORMS = {
@@ -24,6 +26,11 @@ def check(context: Context) -> Iterator[Finding]:
                         directory.as_roots,
                         pin.place,
                         f"{pin.name} is pinned {_FORMS[pin.form]}",
-                        "pinman fix",
-                        Fix.NEUTRAL,
+                        *_mend(directory, pin),
                     )
+
+
+def _mend(tree: Resolved, pin: Declaration) -> Mend:
+    if any(each.address == pin.address and not each.can_be_pinned for each in tree.providers):
+        return "move it to required_providers, with the source that is meant", Fix.MANUAL
+    return left_alone(tree, [pin]) or BY_FIX
