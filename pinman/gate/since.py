@@ -14,13 +14,14 @@ from pinman.auditing import Session
 from pinman.errors import PinmanError
 from pinman.model.config import LOCK_FILE, UNIT_SOURCE, Module
 from pinman.model.estate import Resolved
+from pinman.model.links import trail
 from pinman.model.source import LocalSource
 from pinman.policy import POLICY_NAME
 from pinman.vcs import GitFailed, find_top
 from pinman.vcs.history import History
 from pinman.workspace import Disk, names
 from pinman.workspace.facts import Trait
-from pinman.workspace.files import MAX_LINKS, parent
+from pinman.workspace.files import parent
 from pinman.workspace.version_files import VERSION_FILE_NAMES
 
 _TESTS = (*names.TESTS, *names.TESTS.values())
@@ -130,7 +131,7 @@ class _Reach:
         """Going by name catches deleted files, which no tree lists any more."""
         if self.touches(directory):
             return True
-        real = _trail(directory)[-1]
+        real = trail(directory, _target_of)[-1]
         if any(map(counts, self._names.get(real, ()))):
             return True
         try:
@@ -141,7 +142,7 @@ class _Reach:
 
     def _touches(self, path: str) -> bool:
         """Whether it changed, or a link or submodule on the way to it did."""
-        return not self._changed.isdisjoint(_trail(path))
+        return not self._changed.isdisjoint(trail(path, _target_of))
 
     def _absolute(self, path: str) -> str:
         return posixpath.normpath(f"{self._disk.base.as_posix()}/{path}")
@@ -168,18 +169,5 @@ def _upward(directory: str) -> Iterator[str]:
         yield directory
 
 
-def _trail(path: str) -> list[str]:
-    """Every path that is passed on the way to `path`, links included. The last is the real one."""
-    done, *ahead = path.split("/")
-    trail, followed = [], 0
-    while ahead:
-        step = posixpath.normpath(f"{done.rstrip('/')}/{ahead.pop(0)}")
-        trail.append(step)
-        if followed < MAX_LINKS and os.path.islink(step):
-            target = Path(os.readlink(step))
-            done = target.anchor or done
-            ahead[:0] = target.parts[bool(target.anchor) :] or ["."]
-            followed += 1
-        else:
-            done = step
-    return trail
+def _target_of(path: str) -> str | None:
+    return Path(os.readlink(path)).as_posix() if os.path.islink(path) else None

@@ -8,13 +8,13 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from pinman.model.answers import NotFound, Package
+from pinman.model.links import real_in_package
 from pinman.registry import limits
 from pinman.registry.trouble import NoAnswer, too_large
 
 H = TypeVar("H")
 
 _CONFIGURATION = (".tf", ".tf.json", ".tofu", ".tofu.json")
-_MAX_LINK_STEPS = 40
 
 
 class Entry(NamedTuple, Generic[H]):
@@ -41,7 +41,7 @@ def gather(listing: Iterable[Entry[H]], read: Callable[[list[H]], Iterable[bytes
         return dict(sorted(zip(chosen, decoded, strict=True)))
 
     links = texts([path for path, entry in entries.items() if entry.kind == "link"])
-    linked = {_resolve(path, links) for path in links if path.endswith(_CONFIGURATION)}
+    linked = {real_in_package(path, links) for path in links if path.endswith(_CONFIGURATION)}
     files = [
         path
         for path, entry in entries.items()
@@ -91,24 +91,3 @@ def _index(listing: Iterable[Entry[H]]) -> tuple[dict[str, Entry[H]], set[str]]:
             directories.add(directory)
             directory = posixpath.dirname(directory)
     return entries, directories
-
-
-def _resolve(path: str, links: dict[str, str]) -> str | None:
-    """Where a path ends once links are followed; None if outside the package or in a loop."""
-    done: list[str] = []
-    todo = path.split("/")[::-1]
-    steps = 0
-    while todo:
-        part = todo.pop()
-        if part == "..":
-            if not done:
-                return None
-            done.pop()
-        elif (target := links.get("/".join([*done, part]))) is not None:
-            steps += 1
-            if steps > _MAX_LINK_STEPS or len(target) > limits.PATH_LENGTH or target[:1] == "/":
-                return None
-            todo += target.split("/")[::-1]
-        elif part not in ("", "."):
-            done.append(part)
-    return "/".join(done)

@@ -11,9 +11,9 @@ from typing import Protocol
 from msgspec import Struct
 
 from pinman.model.answers import Package
+from pinman.model.links import real_in_package
 
 MAX_FILE_SIZE = 16 * 2**20
-MAX_LINKS = 40
 # Without blocking, since a symlink may lead to a pipe that nobody writes to.
 _READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
@@ -130,14 +130,4 @@ class PackageFiles:
             raise InSubmodule("it is in a git submodule, and those are not fetched")
 
     def real(self, path: str) -> str:
-        done, followed = ".", 0
-        ahead = path.split("/")[::-1]
-        while ahead and not done.startswith(".."):
-            step = posixpath.normpath(f"{done}/{ahead.pop()}")
-            target = self._content.links.get(step)
-            if target is None or target.startswith("/") or followed == MAX_LINKS:
-                done = step
-            else:
-                ahead += target.split("/")[::-1]
-                followed += 1
-        return done
+        return real_in_package(path, self._content.links)

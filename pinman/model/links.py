@@ -1,0 +1,39 @@
+"""Symlinks followed a step at a time, on disk or in a package that is held in memory."""
+
+import os
+import posixpath
+from collections.abc import Callable, Mapping
+
+_MOST_LINKS = 40
+_LONGEST_TARGET = 1024
+
+
+def trail(path: str, target_of: Callable[[str], str | None]) -> list[str]:
+    """Every path that is passed on the way to `path`, links included. The last is the real one."""
+    done, ahead = _start(".", path)
+    steps, followed = [], 0
+    while ahead:
+        steps.append(step := posixpath.normpath(posixpath.join(done, ahead.pop())))
+        if followed < _MOST_LINKS and (target := target_of(step)):
+            done, parts = _start(done, target)
+            ahead += parts
+            followed += 1
+        else:
+            done = step
+    return steps
+
+
+def real_in_package(path: str, links: Mapping[str, str]) -> str:
+    """A link that cannot be followed is left as it is, and so leads to no file."""
+
+    def target_of(step: str) -> str | None:
+        target = links.get(step, "")
+        return None if target.startswith("/") or len(target) > _LONGEST_TARGET else target
+
+    return trail(f"./{path}", target_of)[-1]
+
+
+def _start(directory: str, path: str) -> tuple[str, list[str]]:
+    """Where `path` starts from, and its names, the first last."""
+    drive, rest = os.path.splitdrive(path)
+    return f"{drive}/" if rest.startswith("/") else directory, rest.split("/")[::-1]
