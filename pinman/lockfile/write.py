@@ -9,7 +9,7 @@ from pinman.edit.bodies import Body, Item, bodies_of, read_body
 from pinman.edit.lines import BOM, Splice, indent_at, newline_of, next_line, starts_line, step_of
 from pinman.edit.splices import add, change, remove
 from pinman.lockfile.read import HEADER
-from pinman.model.address import parse_provider
+from pinman.model.address import ProviderAddress
 from pinman.model.config import LockEntry
 from pinman.model.engine import Engine
 
@@ -37,17 +37,17 @@ def write_lock(text: str, pairs: Iterable[Pair], engine: Engine) -> str:
     mark, text = BOM * text.startswith(BOM), text.removeprefix(BOM)
     newline, step = newline_of(text), step_of(text)
     lacking = newline * (text[-1:] not in "\n")
-    head, parts, tail = _split(text + lacking)
-    if not head.strip():
-        head = (_HEAD + "\n" * bool(parts and not head)).replace("\n", newline)
+    text += lacking
+    if not text.lstrip().startswith(("#", "/")):
+        text = _HEAD.replace("\n", newline) + newline * bool(text.strip()) + text.lstrip()
+    head, parts, tail = _split(text)
     if header := HEADER.search(head):
         head = Splice(*header.span(1), engine.command).into(head)
-    places = {parse_provider(name, engine): part for name, part in parts.items()}
-    was_sorted = list(places) == sorted(places)
-    found, added = {address: (address, part) for address, part in places.items()}, []
+    found, added = {address: (address, part) for address, part in parts.items()}, []
+    was_sorted = list(parts) == sorted(parts)
     for old, new in pairs:
         if old:
-            found[old.address] = (new or old).address, _edited(places[old.address], old, new, step)
+            found[old.address] = (new or old).address, _edited(parts[old.address], old, new, step)
         elif new:
             added.append((new.address, _block(new, step).replace("\n", newline)))
     blocks = [*found.values(), *added]
@@ -70,15 +70,16 @@ def _quote(text: str) -> str:
     return '"' + _SPECIAL.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + '"'
 
 
-def _split(text: str) -> tuple[str, dict[str, str], str]:
+def _split(text: str) -> tuple[str, dict[ProviderAddress, str], str]:
     """What precedes the entries, each by address with all that stands above it, and the rest."""
     items = read_body(text, is_json=False).items
     blocks = [item for item in items if item.path[0] == "provider"]
-    first = items[0].start if blocks else len(text)
+    first = items[0].start if items else len(text)
     blank = [each.start() for each in _TOKEN.finditer(text, 0, first) if each["blank_line"]]
     cuts = [blank[-1] if blank else first]
     cuts += (next_line(text, block.end) or block.end for block in blocks)
-    parts = {b.path[1]: text[at:end] for b, (at, end) in zip(blocks, pairwise(cuts), strict=True)}
+    addresses = (ProviderAddress(*block.path[1].split("/")) for block in blocks)
+    parts = dict(zip(addresses, (text[at:end] for at, end in pairwise(cuts)), strict=True))
     return text[: cuts[0]], parts, text[cuts[-1] :]
 
 

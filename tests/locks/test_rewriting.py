@@ -94,6 +94,13 @@ provider "registry.terraform.io/acme/c" { version = "1.0.0" }
     assert write_lock(HEADER + text, pairs, Engine.TERRAFORM) == HEADER + added + moved
 
 
+@pytest.mark.parametrize("text", ["", "\n", 'module "reserved" {\n\n}\n'])
+def test_a_lock_with_no_header_and_no_entry_gains_both(text):
+    new = [entry("a")]
+    after = write_lock(text, [(None, new[0])], Engine.OPENTOFU)
+    assert after == fresh(new, Engine.OPENTOFU) + (f"\n{text}" if text.strip() else "")
+
+
 @pytest.mark.parametrize("engine", Engine)
 def test_the_engine_takes_a_rewritten_lock_as_it_is(registry, tmp_path, engine):
     lock(root(tmp_path, tls="4.0.0"), "--engine", engine)
