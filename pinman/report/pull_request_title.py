@@ -79,13 +79,15 @@ def commit_message(plan: Plan, subjects: Collection[str], heading: str = "") -> 
         "Why:",
         *(f"- {plain(str(each))}: {reach}" for each, reach in reasons(plan, subjects)),
     ]
-    lines += ["", "Changes:"] if found else []
-    for each in found[:_MOST_LINES]:
+    # Cohorts may differ only in a constraint that stays, which is not told here.
+    told: dict[str, list[str]] = defaultdict(list)
+    for each in found:
         mark = f" ({each.mark})" if each.mark else ""
-        what = f"{each.change.subject} {change_text(each.change)}{mark}"
-        lines.append(f"- {plain(what)}: {plain(some(each.roots))}")
-    if len(found) > _MOST_LINES:
-        lines.append(f"- and {len(found) - _MOST_LINES:,} more")
+        told[f"{each.change.subject} {change_text(each.change)}{mark}"] += each.roots
+    changes = [f"- {plain(what)}: {plain(some(sorted(roots)))}" for what, roots in told.items()]
+    lines += ["", "Changes:", *changes[:_MOST_LINES]] if changes else []
+    if len(changes) > _MOST_LINES:
+        lines.append(f"- and {len(changes) - _MOST_LINES:,} more")
     return "\n".join(lines)
 
 

@@ -53,6 +53,15 @@ def test_one_valid_commit_for_the_neutral_edits_and_for_each_move(top, tmp_path)
         assert not audited.rules
 
 
+def test_roots_that_move_alike_share_a_line_of_the_message(tmp_path, registry):
+    files = {"a/main.tf": root(tls="~> 4.0"), "b/main.tf": root(tls="< 5.0")}
+    top = locked_estate(tmp_path / "estate", registry, files)
+    commit(top)
+    registry.spec["providers"]["hashicorp/tls"].append("4.1.0")
+    fix(top, "--commit")
+    assert git(top, "log", "-1", "--format=%b").endswith("\n- hashicorp/tls 4.0.0 -> 4.1.0: a, b")
+
+
 def test_other_work_stays_where_it_is(top):
     write(top, {"README.md": "staged", "notes.txt": "new"})
     git(top, "add", "README.md")

@@ -102,8 +102,8 @@ class Hasher:
                 raise _unknown(Wanted(old.address, old.version, wanted.engine, old), unknown)
             why = unknown.reason if unknown else "no published package matches"
             found.warnings.append(
-                f"the platform of {len(survey.strays)} of the {len(h1)} h1: hashes of {name} is "
-                f"unknown ({why}), so the new entry may cover fewer platforms"
+                f"{name} has an h1: hash whose platform is unknown ({why}), "
+                "so the new entry may cover fewer platforms"
             )
         for platform in survey.platforms:
             found.packages[platform] = self._package(wanted, platform, covered=True)
