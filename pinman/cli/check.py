@@ -8,7 +8,6 @@ from pinman.auditing import Options
 from pinman.cli.options import FILE, estate_options, format_option, path_argument
 from pinman.cli.output import Exit, Output, warn
 from pinman.gate.check import accept_all, check
-from pinman.gate.pages import read_page
 from pinman.policy.baseline import baseline_text
 from pinman.report import check_markdown, check_text, github, gitlab, sarif
 from pinman.report.as_json import to_report
@@ -56,7 +55,7 @@ def _render(verdict: Verdict, form: str, output: Output) -> str:
         case "json":
             return to_report(verdict.audit).to_json()
         case "sarif":
-            return sarif.render(verdict, read_page)
+            return sarif.render(verdict)
         case "github":
             return github.render(verdict)
         case "gitlab":

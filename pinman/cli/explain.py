@@ -2,9 +2,9 @@ import click
 
 from pinman.cli.output import Output
 from pinman.errors import PinmanError
-from pinman.gate.pages import read_page
 from pinman.model.finding import DEFAULT_LEVELS
 from pinman.policy.names import advice
+from pinman.report.pages import read_page
 from pinman.report.terminal import Page
 
 

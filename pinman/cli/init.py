@@ -7,7 +7,7 @@ from pinman.auditing import Options, open_estate
 from pinman.cli.options import estate_options, path_argument
 from pinman.cli.output import Output
 from pinman.errors import PinmanError
-from pinman.gate.init import first_policy
+from pinman.first_policy import first_policy
 from pinman.policy import POLICY_NAME
 
 

@@ -3,7 +3,7 @@ import click
 from pinman.auditing import Options, open_estate
 from pinman.cli.options import DIRECTORY, estate_options
 from pinman.cli.output import Output
-from pinman.gate.why import explain_choice
+from pinman.report.why import explain_choice
 
 
 @click.command("why")

@@ -14,7 +14,7 @@ from pinman.report.verdict import Verdict
 from pinman.report.words import count
 from pinman.rules import Context
 from pinman.rules.exceptions import owners
-from pinman.vcs import path_in_repository
+from pinman.vcs import find_top, path_in_repository
 
 if TYPE_CHECKING:
     from pinman.gate.baseline import Baseline
@@ -43,7 +43,8 @@ def check(
         scope.append(
             f"changes since {since} reach {reached:,} of {count(len(audit.roots), 'root')}"
         )
-    return Verdict(replace(audit, findings=findings), prefix, tuple(scope), tuple(map(str, stale)))
+    left = replace(audit, findings=findings)
+    return Verdict(left, _in_checkout(options.path), tuple(scope), tuple(map(str, stale)))
 
 
 def accept_all(options: Options, baseline: Path, progress: Progress) -> tuple[Verdict, set[Entry]]:
@@ -56,13 +57,20 @@ def accept_all(options: Options, baseline: Path, progress: Progress) -> tuple[Ve
     prefix = path_in_repository(options.path).as_posix()
     entries = _baseline(before, session.context, prefix).renewed(audit.findings)
     scope = f"{baseline} now accepts {count(len(audit.findings), 'finding')}"
-    return Verdict(replace(audit, findings=()), prefix, (scope,)), entries
+    return Verdict(replace(audit, findings=()), _in_checkout(options.path), (scope,)), entries
 
 
 def _baseline(accepted: frozenset[Entry], context: Context, prefix: str) -> "Baseline":
     from pinman.gate.baseline import Baseline  # a plain check needs none of it
 
     return Baseline(accepted, context, prefix)
+
+
+def _in_checkout(path: Path) -> str:
+    """A runner without git unpacks an archive, and starts the job at its top."""
+    real, here = path.resolve(), Path().resolve()
+    top = find_top(real) or (here if real.is_relative_to(here) else real)
+    return real.relative_to(top).as_posix()
 
 
 def _is_reached(finding: Finding, change: Change) -> bool:

@@ -9,7 +9,7 @@ import msgspec
 from pinman.model.address import ProviderAddress
 from pinman.model.engine import Engine
 from pinman.model.source import RemoteSource
-from pinman.policy.settings import Advisory, Policy, Trigger
+from pinman.policy.settings import Advisory, Policy, Trigger, kind_of
 from pinman.policy.sources import SourcePattern
 from pinman.versions import Grammar, Version, parse_constraint
 
@@ -54,8 +54,7 @@ def _naming(own: tuple[Advisory, ...], subject: Subject) -> tuple[Advisory, ...]
 def _names(advisory: Advisory, subject: Subject) -> bool:
     if isinstance(subject, Engine) or isinstance(advisory.subject, Engine):
         return advisory.subject is subject
-    kind = Grammar.PROVIDER if isinstance(subject, ProviderAddress) else Grammar.MODULE
-    return advisory.kind is kind and advisory.subject.matches(subject)
+    return advisory.kind is kind_of(subject) and advisory.subject.matches(subject)
 
 
 @cache

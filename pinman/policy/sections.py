@@ -17,7 +17,7 @@ from pinman.versions import Constraint, Grammar
 def read_policy(top: Table, file: Path) -> Policy:
     """The result means nothing if `top.mistakes` holds any afterwards."""
     top.allow_only(names.TOP)
-    workspace, sources = top.table("workspace"), top.table("sources")
+    workspace = top.table("workspace")
     platforms = top.table("lock").each("platforms", values.platform)
     engine_constraint = partial(values.constraint, grammar=Grammar.ENGINE)
     return Policy(
@@ -32,8 +32,7 @@ def read_policy(top: Table, file: Path) -> Policy:
         platforms=tuple(dict.fromkeys(platforms or ())),
         pins=top.entries("pin", _pin),
         updates=top.entries("update", _update),
-        allowed_sources=sources.each("allow", values.allowed_source),
-        allowed_sources_line=sources.line("allow"),
+        allowed_sources=top.table("sources").each("allow", values.allowed_source),
         advisories=top.entries("advisory", _advisory),
         ignores=top.entries("ignore", _ignore),
         pull_requests=read_pull_requests(top.table("pull-requests")),

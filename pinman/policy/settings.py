@@ -102,7 +102,6 @@ class Policy(Struct, frozen=True):
     pins: tuple[Pin, ...] = ()
     updates: tuple[Update, ...] = ()
     allowed_sources: tuple[SourcePattern, ...] | None = None
-    allowed_sources_line: int = 0
     advisories: tuple[Advisory, ...] = ()
     ignores: tuple[Ignore, ...] = ()
     pull_requests: PullRequests = PullRequests()
@@ -126,7 +125,10 @@ class Policy(Struct, frozen=True):
         return any(pattern.matches(subject) for pattern in self.allowed_sources)
 
 
+def kind_of(subject: ProviderAddress | RemoteSource) -> Grammar:
+    return Grammar.PROVIDER if isinstance(subject, ProviderAddress) else Grammar.MODULE
+
+
 def _names(entry: Pin | Update, subject: ProviderAddress | RemoteSource) -> bool:
-    kind = Grammar.PROVIDER if isinstance(subject, ProviderAddress) else Grammar.MODULE
     # The built-in provider is part of the engine, and has no version to pin or move.
-    return entry.kind is kind and subject != BUILT_IN and entry.pattern.matches(subject)
+    return entry.kind is kind_of(subject) and subject != BUILT_IN and entry.pattern.matches(subject)

@@ -8,7 +8,7 @@ from pinman.report.words import printable
 SUMMARY_LIMIT = 2**20
 """GitHub drops a larger summary whole."""
 
-_CUT = b"\n\nThe list ends here, at GitHub's limit. The step's log has all of it.\n"
+_CUT = b"\n\nThe list ends here, at GitHub's limit. The step's output has all of it.\n"
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 

@@ -1,26 +1,28 @@
 """The gate's verdict as a GitLab Code Quality report."""
 
-from hashlib import sha256
-
 from pinman.model.finding import Level
 from pinman.report.document import encode
-from pinman.report.verdict import Verdict, describe
+from pinman.report.verdict import Verdict, describe, digest
 
 _SEVERITY = {Level.DENY: "major", Level.WARN: "minor"}
 
 
 def render(verdict: Verdict) -> str:
-    issues = [_unread(verdict, line, "blocker") for line in verdict.failures]
+    issues = _unread(verdict, failed=True)
     for finding, fingerprint in verdict.fingerprinted():
         text, path = "; ".join(describe(finding)), verdict.path(finding.place.file)
         severity = _SEVERITY[finding.level]
         issues.append(_issue(finding.rule, text, severity, fingerprint, path, finding.place.line))
-    return encode(issues + [_unread(verdict, line, "info") for line in verdict.skipped])
+    return encode(issues + _unread(verdict, failed=False))
 
 
-def _unread(verdict: Verdict, text: str, severity: str) -> dict[str, object]:
+def _unread(verdict: Verdict, *, failed: bool) -> list[dict[str, object]]:
     """The format has only issues, and an empty list would pass for a clean estate."""
-    return _issue("not-read", text, severity, sha256(text.encode()).hexdigest(), verdict.prefix, 1)
+    severity, path = "blocker" if failed else "info", verdict.prefix
+    return [
+        _issue("not-read", text, severity, digest(path, reason), path, 1)
+        for reason, text in verdict.unread(failed=failed).items()
+    ]
 
 
 def _issue(

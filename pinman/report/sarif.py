@@ -1,21 +1,21 @@
 """The gate's verdict as SARIF 2.1.0."""
 
 import re
-from collections.abc import Callable
 from itertools import islice
 from urllib.parse import quote
 
 import pinman
-from pinman.model.finding import Finding, Place
+from pinman.model.finding import Finding, Note, Place
 from pinman.report.document import encode
-from pinman.report.summary import level_word
+from pinman.report.pages import read_page
+from pinman.report.summary import causes, level_word
 from pinman.report.verdict import Verdict, describe
 from pinman.report.words import printable
 
 MOST_RESULTS = 25_000
 """GitHub refuses a run with more."""
 
-_MOST_RELATED = 100
+_MOST_RELATED, _MOST_MENTIONED = 100, 6
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
@@ -23,10 +23,8 @@ _SCHEMA = (
 Json = dict[str, object]
 
 
-def render(verdict: Verdict, page: Callable[[str], tuple[str, str]]) -> str:
-    """`page` gives a rule's summary and its whole page."""
+def render(verdict: Verdict) -> str:
     findings = verdict.audit.findings
-    levels = {finding.rule: level_word(finding.level) for finding in findings}
     notes = [("error", line) for line in verdict.failures]
     notes += (("warning", line) for line in verdict.skipped)
     notes += (("note", line) for line in verdict.scope)
@@ -36,7 +34,7 @@ def render(verdict: Verdict, page: Callable[[str], tuple[str, str]]) -> str:
         notes.append(
             ("warning", f"only the worst {MOST_RESULTS:,} of {len(findings):,} are listed")
         )
-    rules = [_rule(rule, level, *page(rule)) for rule, level in levels.items()]
+    rules = [_rule(cause.rule, level_word(cause.level)) for cause in causes(findings)]
     invocation = {
         "executionSuccessful": not verdict.failures,
         "toolExecutionNotifications": [{"level": lv, "message": _text(t)} for lv, t in notes],
@@ -50,7 +48,8 @@ def render(verdict: Verdict, page: Callable[[str], tuple[str, str]]) -> str:
     return encode({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
-def _rule(rule: str, level: str, summary: str, page: str) -> Json:
+def _rule(rule: str, level: str) -> Json:
+    summary, page = read_page(rule)
     return {
         "id": rule,
         "shortDescription": {"text": summary},
@@ -61,19 +60,30 @@ def _rule(rule: str, level: str, summary: str, page: str) -> Json:
 
 
 def _result(verdict: Verdict, finding: Finding, fingerprint: str) -> Json:
-    # A line of a remote module is in no file that a viewer could open.
-    notes = [n for n in finding.related if not n.place.package and n.place != finding.place]
+    notes = [note for note in finding.related if note.place != finding.place][:_MOST_RELATED]
+    message, *rest = map(_plain, describe(finding))
+    shown = (_mention(number, note) for number, note in enumerate(notes[:_MOST_MENTIONED], 1))
     return {
         "ruleId": finding.rule,
         "level": level_word(finding.level),
-        "message": _text(*describe(finding)),
+        "message": {"text": "\n".join((message, *shown, *rest))},
         "locations": [_location(verdict, finding.place)],
         "relatedLocations": [
             {"id": number, "message": _text(note.message), **_location(verdict, note.place)}
-            for number, note in enumerate(notes[:_MOST_RELATED], 1)
+            for number, note in enumerate(notes, 1)
+            if not note.place.package
         ],
+        # GitHub reads only `primaryLocationLineHash`. Its upload action adds that, and warns of
+        # each one that it did not compute.
         "partialFingerprints": {"pinman/v1": fingerprint},
     }
+
+
+def _mention(number: int, note: Note) -> str:
+    """GitHub shows a related line only through a link. One in a remote module cannot be opened."""
+    if note.place.package:
+        return _plain(f"{note.message} ({note.place})")
+    return f"[{_plain(note.message)}]({number})"
 
 
 def _location(verdict: Verdict, place: Place) -> Json:
@@ -82,7 +92,10 @@ def _location(verdict: Verdict, place: Place) -> Json:
     return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": place.line}}}
 
 
-def _text(*lines: str) -> Json:
+def _text(line: str) -> Json:
+    return {"text": _plain(line)}
+
+
+def _plain(text: str) -> str:
     """In a message, square brackets make a link and braces a placeholder."""
-    text = re.sub(r"[\[\]]", r"\\\g<0>", "\n".join(map(printable, lines)))
-    return {"text": text.replace("{", "{{").replace("}", "}}")}
+    return re.sub(r"[\[\]\\]", r"\\\g<0>", printable(text)).replace("{", "{{").replace("}", "}}")

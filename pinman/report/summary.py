@@ -19,10 +19,17 @@ class Spread(Struct, frozen=True):
 
     name: str
     roots: int
-    majors: str
+    counts: Counter[Major | None]
     pins: str
     latest: str
-    is_split: bool = False
+
+    @property
+    def majors(self) -> str:
+        return _majors(self.counts)
+
+    @property
+    def is_split(self) -> bool:
+        return len(self.counts.keys() - {None}) > 1
 
 
 class Cohort(Struct, frozen=True):
@@ -72,14 +79,18 @@ def what_was_not(audit: Audit, most: int = 2) -> list[str]:
 
 
 def unread_lines(all_unread: Iterable[Unread], most: int) -> list[str]:
-    lines = []
+    return list(unread_by_reason(all_unread, most).values())
+
+
+def unread_by_reason(all_unread: Iterable[Unread], most: int) -> dict[str, str]:
+    lines = {}
     by_reason: dict[str, list[Unread]] = defaultdict(list)
     for unread in sorted(all_unread, key=lambda unread: -len(unread.roots)):
         by_reason[unread.unknown.reason].append(unread)
     for reason, things in by_reason.items():
         roots = {root for thing in things for root in thing.roots}
         extent = f" ({count(len(roots), 'root')})" if roots else ""
-        lines.append(f"{some([thing.subject for thing in things], most)}{extent}: {reason}")
+        lines[reason] = f"{some([thing.subject for thing in things], most)}{extent}: {reason}"
     return lines
 
 
@@ -88,20 +99,23 @@ def tally(findings: Iterable[Finding]) -> str:
     return ", ".join(count(number, word) for word, number in levels.items()) or "no findings"
 
 
+def shown_providers(root: Resolved) -> list[Provider]:
+    """Less those that only the lock names and that `init` would drop."""
+    return [provider for provider in root.providers if provider.needed or provider.major]
+
+
 def provider_spreads(roots: Iterable[Resolved]) -> list[Spread]:
     """The most used first."""
     users: dict[str, list[Provider]] = defaultdict(list)
     for root in roots:
-        for provider in root.providers:
-            if provider.needed or provider.major:
-                users[provider.address.name].append(provider)
+        for provider in shown_providers(root):
+            users[provider.address.name].append(provider)
     spreads = []
     for name, providers in users.items():
         majors = Counter(provider.major for provider in providers)
         latest = max(filter(None, (p.choice.latest for p in providers)), default="?")
         pins = _commonest([_pin(provider) for provider in providers])
-        is_split = len(majors.keys() - {None}) > 1
-        spreads.append(Spread(name, len(providers), _majors(majors), pins, str(latest), is_split))
+        spreads.append(Spread(name, len(providers), majors, pins, str(latest)))
     return sorted(spreads, key=lambda spread: (-spread.roots, spread.name))
 
 
@@ -114,7 +128,7 @@ def engine_spreads(roots: Iterable[Resolved]) -> list[Spread]:
         Spread(
             name,
             len(found),
-            _majors(Counter(map(_minor, found))),
+            Counter(map(_minor, found)),
             _commonest([_own_engine_pin(root) for root in found]) + _engine_pins(found),
             str(found[0].engine_version.latest),
         )
@@ -123,7 +137,7 @@ def engine_spreads(roots: Iterable[Resolved]) -> list[Spread]:
 
 
 def causes(findings: Iterable[Finding]) -> list[Cause]:
-    """By rule in the order given, and within a rule the widest cohort first."""
+    """By rule in the order given, which is of harm, and within a rule the widest cohort first."""
     rules: dict[str, dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
     for finding in findings:
         rules[finding.rule][finding.message].append(finding)
@@ -132,10 +146,11 @@ def causes(findings: Iterable[Finding]) -> list[Cause]:
         cohorts = [
             Cohort(same, sorted({r for f in same for r in f.roots})) for same in groups.values()
         ]
+        worst = cohorts[0].findings[0].level
         cohorts.sort(key=lambda cohort: -len(cohort.roots))
         roots = {root for cohort in cohorts for root in cohort.roots}
         total = sum(map(len, groups.values()))
-        found.append(Cause(rule, cohorts[0].findings[0].level, total, len(roots), cohorts))
+        found.append(Cause(rule, worst, total, len(roots), cohorts))
     return found
 
 

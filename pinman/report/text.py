@@ -8,7 +8,7 @@ from pinman.model.finding import Finding, Level
 from pinman.report import summary
 from pinman.report.details import write_directories
 from pinman.report.summary import Cause, Spread, level_word
-from pinman.report.terminal import Page, Screen
+from pinman.report.terminal import Page, Piece, Screen
 from pinman.report.words import count, some
 
 _LEVEL_STYLE = {Level.DENY: "bold red", Level.WARN: "bold yellow"}
@@ -64,7 +64,8 @@ def write_findings(page: Page, findings: Sequence[Finding]) -> None:
 def _spreads(page: Page, roots: list[Resolved], opened: bool) -> None:
     providers = summary.provider_spreads(roots)
     shown = providers if opened or len(providers) <= _FEW // 2 else providers[:_MOST_PROVIDERS]
-    rows = [_row(spread) for spread in (*shown, *summary.engine_spreads(roots))]
+    rows = [_row(spread, "yellow" if spread.is_split else "") for spread in shown]
+    rows += (_row(spread, "") for spread in summary.engine_spreads(roots))
     if rest := providers[len(shown) :]:
         split = sum(spread.is_split for spread in rest)
         rows.insert(len(shown), [(f"{len(rest)} more", "dim"), "", (f"{split} split", "dim")])
@@ -73,9 +74,8 @@ def _spreads(page: Page, roots: list[Resolved], opened: bool) -> None:
         page.table(("Provider, engine", ">Roots", "Major:roots", "Latest", "Pins"), rows)
 
 
-def _row(spread: Spread) -> list[str | tuple[str, str]]:
-    majors = (spread.majors, "yellow" if spread.is_split else "")
-    return [spread.name, f"{spread.roots:,}", majors, spread.latest, spread.pins]
+def _row(spread: Spread, style: str) -> list[Piece]:
+    return [spread.name, f"{spread.roots:,}", (spread.majors, style), spread.latest, spread.pins]
 
 
 def _broken(page: Page, roots: list[Resolved], opened: bool) -> None:

@@ -17,7 +17,7 @@ from pinman.report.words import count, printable, some
 class Verdict(Struct, frozen=True):
     """`audit` holds only the findings that count, and `scope` says what was left out.
 
-    `prefix` is the estate's path in its repository. `stale` are left-over baseline entries.
+    `prefix` is the estate's path in its checkout. `stale` are left-over baseline entries.
     """
 
     audit: Audit
@@ -38,12 +38,12 @@ class Verdict(Struct, frozen=True):
     @property
     def failures(self) -> list[str]:
         """What was needed and could not be had."""
-        return self._unread(failed=True)
+        return list(self.unread(failed=True).values())
 
     @property
     def skipped(self) -> list[str]:
         """What was not asked for, or can never be read."""
-        return self._unread(failed=False)
+        return list(self.unread(failed=False).values())
 
     def stale_note(self, most: int) -> str:
         entries = count(len(self.stale), "baseline entry matches", "baseline entries match")
@@ -55,16 +55,26 @@ class Verdict(Struct, frozen=True):
 
     def fingerprinted(self) -> Iterator[tuple[Finding, str]]:
         """Each finding with a name that outlives moved lines and new releases."""
-        seen: Counter[str] = Counter()
+        seen: Counter[tuple[str, ...]] = Counter()
         for finding in self.audit.findings:
-            subject = without_default_host(finding.subject)
-            key = ascii((finding.rule, subject, self.path(finding.place.file)))
+            key = (
+                finding.rule,
+                without_default_host(finding.subject),
+                self.path(finding.place.file),
+            )
             seen[key] += 1
-            yield finding, sha256(f"{key}{seen[key]}".encode()).hexdigest()
+            yield finding, digest(*key, number=seen[key])
 
-    def _unread(self, *, failed: bool) -> list[str]:
+    def unread(self, *, failed: bool) -> dict[str, str]:
+        """A line for each reason."""
         unread = (u for u in self.audit.unread if (u.unknown.cause is Cause.FAILED) == failed)
-        return [printable(f"not read: {line}") for line in summary.unread_lines(unread, 3)]
+        lines = summary.unread_by_reason(unread, 3)
+        return {reason: printable(f"not read: {line}") for reason, line in lines.items()}
+
+
+def digest(*key: str, number: int = 1) -> str:
+    """CI services store these, so a change makes every old finding new to them."""
+    return sha256(f"{key!a}{number}".encode()).hexdigest()
 
 
 def describe(finding: Finding) -> list[str]:

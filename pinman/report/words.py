@@ -17,5 +17,8 @@ def some(names: Sequence[str], most: int = 3) -> str:
 
 
 def printable(text: str) -> str:
-    """Users' text on one line, with nothing in it that a terminal would obey."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    """Users' text on one line, with nothing in it that a terminal or a CI runner would obey."""
+    text = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    # GitHub's runner takes a command from `##[` anywhere in a line, and from `::` at its start.
+    text = text.replace("##[", r"##\[")
+    return text.replace("::", r":\:", 1) if text.lstrip().startswith("::") else text

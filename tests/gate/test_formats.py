@@ -1,9 +1,12 @@
 import json
 import os
+import re
 
 import pytest
 
+from pinman.model.finding import Finding, Fix, Level, Place
 from pinman.report import github, sarif
+from pinman.report.summary import causes
 from pinman.workspace.files import MAX_FILE_SIZE
 from tests.support.files import commit
 from tests.support.hcl import BACKEND, call, requires
@@ -125,6 +128,53 @@ def test_places_are_from_the_repositorys_top_and_text_is_no_link(estate):
     [issue] = json.loads(check("gitlab", "infra").stdout)
     assert issue["location"] == {"path": "infra/[a](1) b/main.tf", "lines": {"begin": 7}}
     assert (issue["check_name"], issue["severity"]) == ("floor-only", "major")
+
+
+@pytest.mark.parametrize("form", ["sarif", "github", "gitlab"])
+def test_a_checkout_without_git_gives_places_from_where_the_job_runs(estate, form):
+    estate({"infra/a/main.tf": FLOOR})
+    assert "infra/a/main.tf" in check(form, "infra").stdout
+
+
+def test_sarif_links_to_its_related_lines_as_github_shows_no_others(estate, registry):
+    registry.spec["modules"]["acme/net/aws"]["1.0.0"] = {"main.tf": requires(aws=">= 4.0")}
+    calls = call("./inner", name="near") + call("acme/net/aws", "1.0.0", name="far")
+    estate({"a\\[b](2)/main.tf": FLOOR + calls, "a\\[b](2)/inner/main.tf": requires(aws=">= 5.1")})
+    [result] = results()
+    lines = result["message"]["text"].splitlines()
+    assert "[>= 5.1 comes through module.near](1)" in lines
+    assert [each["id"] for each in result["relatedLocations"]] == [1]
+    assert any(line.startswith(">= 4.0 comes through module.far (main.tf:3 in ") for line in lines)
+    assert r"1 root: a\\\[b\](2)" in lines
+
+
+def test_gitlab_tells_what_is_unread_apart_by_job_and_not_by_count(estate):
+    def fingerprint(path):
+        [issue] = json.loads(check("gitlab", path, "--offline").stdout)
+        return issue["fingerprint"]
+
+    commit(estate({"a/one/main.tf": CLEAN, "b/one/main.tf": CLEAN}))
+    before = fingerprint("a")
+    estate({"a/two/main.tf": CLEAN})
+    assert fingerprint("a") == before != fingerprint("b")
+
+
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_no_name_becomes_a_command_in_a_github_log(estate, form):
+    estate({" ::error::a/main.tf": CLEAN, "b ##[error]/main.tf": BACKEND + requires(aws="~> 6.0")})
+    for printed in (check(form).stdout, pinman("roots").stdout):
+        assert "error]" in printed
+        assert not re.search(r"(?m)^\s*::|##\[", printed)
+
+
+def test_a_rule_with_findings_at_two_levels_is_headed_by_the_worse():
+    def finding(level, *roots):
+        return Finding(
+            "known-bad-version", "", roots, Place("", 1), level, "", Fix.MANUAL, (), level
+        )
+
+    [cause] = causes([finding(Level.DENY, "a"), finding(Level.WARN, "b", "c")])
+    assert cause.level is Level.DENY
 
 
 def test_sarif_keeps_the_worst_at_its_limit_and_says_so(estate, monkeypatch):

@@ -37,7 +37,7 @@ def test_settings(load, sample, tmp_path):
     assert policy.versions_file == "terraform.tofu"
     assert policy.platforms == ("linux_amd64", "darwin_arm64", "darwin_amd64")
     assert (policy.level("module-split"), policy.level("floor-only")) == (Level.ALLOW, Level.DENY)
-    assert (policy.required_version_line, policy.allowed_sources_line) == (8, 36)
+    assert policy.required_version_line == 8
     reason, expires = "rebuilt from nothing every night", date(2027, 6, 30)
     assert policy.ignores == (
         Ignore("missing-lock", Globs(["sandbox/*"]), None, reason, expires, 43),

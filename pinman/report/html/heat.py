@@ -1,15 +1,15 @@
 """Roots by provider, each cell by how many majors it is from its target."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 
 from msgspec import Struct
 
 from pinman.model.audit import Audit
 from pinman.model.estate import Provider, Resolved
-from pinman.report import summary
 from pinman.report.details import describe
 from pinman.report.html.tags import Html, tag
+from pinman.report.summary import provider_spreads, shown_providers
 from pinman.versions import Constraint, Major, major_label
 
 _MOST_COLUMNS = 16
@@ -29,12 +29,8 @@ class Cell(Struct, frozen=True):
     text: str
 
 
-def shown_providers(root: Resolved) -> list[Provider]:
-    return [provider for provider in root.providers if provider.needed or provider.major]
-
-
 def heat_map(audit: Audit) -> Html:
-    names = [spread.name for spread in summary.provider_spreads(audit.roots)]
+    names = [spread.name for spread in provider_spreads(audit.roots)]
     columns = names[:_MOST_COLUMNS]
     majors = _known_majors(audit)
     rows = []
@@ -74,28 +70,6 @@ def heat_map(audit: Audit) -> Html:
             tabindex="0",
         ),
     )
-
-
-def spread_bars(audit: Audit) -> Html:
-    users: dict[str, Counter[Major | None]] = defaultdict(Counter)
-    for root in audit.roots:
-        for provider in shown_providers(root):
-            users[provider.address.name][provider.major] += 1
-    cards = []
-    for spread in summary.provider_spreads(audit.roots):
-        counts = users[spread.name]
-        bars = (
-            tag(
-                "tr",
-                tag("th", f"{major_label(major)}.x" if major else "?", scope="row"),
-                tag("td", tag("meter", max=str(spread.roots), value=str(counts[major]))),
-                tag("td", f"{counts[major]:,}"),
-            )
-            for major in sorted(counts, key=lambda major: major or (), reverse=True)
-        )
-        note = tag("p", f"Latest: {spread.latest}. Pins: {spread.pins}.")
-        cards.append(tag("article", tag("h3", spread.name), tag("table", bars), note))
-    return tag("section", tag("h2", "Roots on each major"), tag("div", cards, class_="cards"))
 
 
 def _known_majors(audit: Audit) -> dict[str, list[Major]]:

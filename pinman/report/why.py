@@ -14,6 +14,7 @@ from pinman.policy import SourcePattern
 from pinman.report.terminal import Page, Piece, Screen
 from pinman.report.words import some
 from pinman.rules import Context
+from pinman.rules.wording import unless_unread
 from pinman.versions import Version
 
 
@@ -46,8 +47,7 @@ def _providers(root: Resolved, path: Path, name: str) -> list[Provider]:
     ]
     if not found:
         used = ", ".join(provider.address.name for provider in root.providers) or "none"
-        doubt = "" if root.whole else " in what could be read"
-        raise PinmanError(f'{path} uses no provider "{name}"{doubt}; it uses {used}')
+        raise PinmanError(f'{path} uses no provider "{name}"{unless_unread(root)}; it uses {used}')
     return found
 
 
