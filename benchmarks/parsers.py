@@ -39,6 +39,9 @@ UNITS = [
         'module "a" {\n source = "./b"\n}\n',
         '{"a":',
         "# pinman: ignore[",
+        'variable "a" {\n}\n',
+        "a {\n b = f(\n1)\n}\n",
+        "a {\nb = <<E\n${<<F\nE\nF\n}\nE\n}\n",
     ),
 ]
 AROUND = {

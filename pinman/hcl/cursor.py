@@ -30,7 +30,7 @@ class Cursor:
     def skip(self, newlines: bool) -> int:
         """Where the next token starts. The cursor stays, so spans end at their last token."""
         text, offset = self.text, self.offset
-        if text[offset : offset + 1] not in " \t\r\n#/":
+        if text[offset : offset + 1] not in (" \t\r\n#/" if newlines else " \t/"):
             return offset
         match = (_SPACE if newlines else _GAP).match(text, offset)
         return match.end() if match else offset

@@ -174,12 +174,17 @@ class ExpressionParser(Cursor):
             while pair := self.skim and patterns.SIMPLE_PAIR.match(self.text, self.offset):
                 parts += (Node("skimmed", *pair.span(1)), Node("skimmed", *pair.span(2)))
                 self.offset = pair.end()
-            if self.take("}"):
+            key = self.skim and patterns.SIMPLE_KEY.match(self.text, self.offset)
+            if key and key[1]:
+                parts.append(Node("skimmed", *key.span(1)))
+                self.offset = key.end()
+            elif self.take("}"):
                 break
-            self.offset = self.skip(True)
-            parts.append(self.expression(False))
-            if not self.take(":", False):
-                self.expect("=", 'expected "=" after a key', False)
+            else:
+                self.offset = self.skip(True)
+                parts.append(self.expression(False))
+                if not self.take(":", False):
+                    self.expect("=", 'expected "=" after a key', False)
             parts.append(self.expression(False))
             if not self.take_line_end() and not self.take(",", False):
                 self.expect("}", "items of an object need a comma or a newline between them", False)

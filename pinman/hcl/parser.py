@@ -5,9 +5,12 @@ from pinman.hcl.document import MAX_DEPTH, BadSyntax, Block, Diagnostic, Documen
 from pinman.hcl.evaluate import unescape
 from pinman.hcl.expressions import ExpressionParser
 from pinman.hcl.patterns import ITEM
+from pinman.hcl.repeats import whole_argument
 
 MAX_DIAGNOSTICS = 100
-_NAME, _VALUE, _OPEN, _CLOSE = (ITEM.groupindex[g] for g in ("name", "value", "open", "close"))
+_NAME, _VALUE, _OPEN, _CLOSE, _OTHER = (
+    ITEM.groupindex[group] for group in ("name", "value", "open", "close", "other")
+)
 
 
 def parse(text: str) -> Document:
@@ -30,7 +33,8 @@ class _Parser(ExpressionParser):
         while len(self.diagnostics) < MAX_DIAGNOSTICS:
             start = self._simple_items()
             if start == len(self.text):
-                self._end_of_file()
+                if len(self.open) > 1:
+                    self._unclosed_blocks()
                 break
             self.offset, self.depth = start, 0
             try:
@@ -40,7 +44,9 @@ class _Parser(ExpressionParser):
         else:
             line = self.source.line(self.offset)
             self.diagnostics[line] = Diagnostic(line, "too many errors: the rest was not read")
-        return Document(self.body, tuple(self.diagnostics[n] for n in sorted(self.diagnostics)))
+        return Document(
+            self.body, tuple(map(self.diagnostics.__getitem__, sorted(self.diagnostics)))
+        )
 
     def _simple_items(self) -> int:
         """Take items for as long as one match each will do. This loop is most of the scan."""
@@ -61,10 +67,16 @@ class _Parser(ExpressionParser):
                 found = stack[-1].found
             else:
                 self.offset = item.start()
+                if kind == _OTHER:
+                    return item.end()
                 break
         return self.skip(True)
 
     def _item(self, start: int) -> None:
+        found = self.open[-1].found
+        if (whole := whole_argument(self.text, start)) and whole[0] not in found:
+            name, found[name], self.offset = whole
+            return
         if self.take("}"):
             if len(self.open) > 1:
                 self.open.pop().end = self.offset
@@ -146,13 +158,13 @@ class _Parser(ExpressionParser):
         ran_off = self.offset == len(self.text) and "\n" in self.text[start:].rstrip()
         return last.type if last and inside and not ran_off else ""
 
-    def _end_of_file(self) -> None:
+    def _unclosed_blocks(self) -> None:
         for block in self.open[1:]:
             # Blocks that were meant to follow the unclosed one were read as part of it.
             lost = [b for b in block.blocks if recovery.starts_top_level_block(self.text, b.start)]
             block.blocks = block.blocks[: len(block.blocks) - len(lost)]
             self.body.blocks += lost
-        if len(self.open) > 1 and not self.guessing:
+        if not self.guessing:
             self._report(self.open[1].start, "this block is never closed")
 
     def _report(self, offset: int, message: str, within: str = "", limit: bool = False) -> None:

@@ -27,7 +27,7 @@ SPACE = r"[ \t\n]*+" + many(rf"(?: \r\n | {_LINE_COMMENT} | {_BLOCK_COMMENT} ) [
 """What may stand between two tokens where it does not."""
 LINE_END = rf"(?: \n | {GAP} (?> {_LINE_COMMENT} )?+ (?: \r?\n | \Z ) )"
 
-WORD = r"[A-Za-z_\x80-\U0010ffff] [^\x00-,./:-@\[-^`{-\x7f]*+"
+WORD = r"[^\x00-@\[-^`{-\x7f] [^\x00-,./:-@\[-^`{-\x7f]*+"
 """A name, if `is_name` agrees about its characters beyond ASCII."""
 NUMBER = "[0-9]" + many(r"\.*+ (?: [0-9] | [eE][+-]?[0-9] )")
 """All that the engines' scanner takes as one number, `1.2.3` included."""
@@ -40,13 +40,13 @@ _PLAIN = rf'[^"\\$%\r\n{_NOT_UTF8}]'
 QUOTED_TEXT = many(f"{_PLAIN}++", _ESCAPE, _TEMPLATE_ESCAPE)
 HEREDOC_TEXT = many(rf"[^$%\r\n{_NOT_UTF8}]++", _TEMPLATE_ESCAPE)
 
-_NAME = r"[A-Za-z_][A-Za-z0-9_-]*+"
-_PATH = _NAME + many(rf"\.{_NAME}", r"\[[0-9]++\]")
+NAME = r"[A-Za-z_][A-Za-z0-9_-]*+"
+_PATH = NAME + many(rf"\.{NAME}", r"\[[0-9]++\]")
 _STRING = rf'" {_PLAIN}*+ ' + many(rf"\$\{{ {_PATH} \}} {_PLAIN}*+") + '"'
 _SCALAR = rf"(?: {_STRING} | {_PATH} | [0-9]++ )"
 _BLANK = r"[ \t\n]*+" + many(r"(?: \r\n | \# [^\n]*+ ) [ \t\n]*+")
 _LIST = rf"\[ {_BLANK} (?!for\b)" + many(rf"{_SCALAR} {_BLANK} (?: , {_BLANK} | (?=\]) )") + r"\]"
-_KEY = rf'(?: {_NAME} | "{_PLAIN}*+" )'
+_KEY = rf'(?: {NAME} | "{_PLAIN}*+" )'
 _PAIR_END = r"[ \t]*+ (?: , | (?= \r?\n | [\#}] ) )"
 _PAIR = rf"{_KEY} [ \t]*+ [=:] [ \t]*+ {_SCALAR} {_PAIR_END}"
 _OBJECT = rf"\{{ {_BLANK} (?!for\b)" + many(f"{_PAIR} {_BLANK}") + r"\}"
@@ -54,7 +54,7 @@ _SIMPLE = rf"(?: {_SCALAR} | {_LIST} | {_OBJECT} )"
 
 ITEM = pattern(rf"""
     {SPACE}
-    (?: (?P<name> {_NAME} ) [ \t]*+
+    (?: (?P<name> {NAME} ) \ *+ [ \t]*+
         (?: = [ \t]*+ (?P<value> {_SIMPLE} ) {LINE_END}
           | (?: "(?P<first> {_PLAIN}*+ )" [ \t]*+ (?: "(?P<second> {_PLAIN}*+ )" [ \t]*+ )? )?
             (?P<open> \{{ ) {LINE_END} )
@@ -63,6 +63,7 @@ ITEM = pattern(rf"""
 """)
 SIMPLE_VALUE = pattern(rf"{_SCALAR} (?= [ \t]*+ [,)\]}}] | (?P<newline> \n ) )")
 """A value inside an expression, where what follows shows that it is the whole value."""
+SIMPLE_KEY = pattern(rf"{_BLANK} ({_KEY}) [ \t]*+ (?: =(?![=>]) | :(?!:) )")
 SIMPLE_PAIR = pattern(rf"{_BLANK} ({_KEY}) [ \t]*+ [=:] [ \t]*+ ({_SCALAR} | {_LIST}) {_PAIR_END}")
 PLAIN_STRING = pattern(rf'"({_PLAIN}*+)"')
 

@@ -10,6 +10,7 @@ from pinman.hcl.evaluate import NotConstant, Scope, evaluate
 from pinman.hcl.expressions import ExpressionParser, Node
 from pinman.hcl.functions import to_text
 from pinman.hcl.patterns import PLAIN_STRING, pattern
+from pinman.hcl.repeats import object_parts
 
 _FIRST_NAME = pattern(r'"? (?: \$\{ )? \s*+ ([\w-]++)')
 
@@ -41,21 +42,21 @@ class Expression(Struct, frozen=True, gc=False):
         if plain := PLAIN_STRING.fullmatch(text, self.start, self.end):
             return plain[1]
         if not self.source.is_json:
-            return evaluate(text, self._node(skim=False), scope)
+            return evaluate(text, self._node(), scope)
         value = json_syntax.DECODER.decode(self.text)
         return _expand(value, scope) if scope else value
 
     def items(self) -> list[tuple[str, "Expression"]] | None:
         """The keys and values of an object that is written out; else None."""
-        if not self.source.text.startswith("{", self.start):
+        source, start = self.source, self.start
+        if not source.text.startswith("{", start):
             return None
-        if self.source.is_json:
-            spans = list(json_syntax.children(self.source.text, self.start))
-        elif (node := self._node(skim=True)).kind == "object":
-            spans = [(part.start, part.end) for part in node.parts]
+        if source.is_json:
+            parts = [Expression(source, *span) for span in json_syntax.children(source.text, start)]
+        elif (spans := object_parts(f"{self.text}\n")) is not None:
+            parts = [Expression(source, start + first, start + last) for first, last in spans]
         else:
             return None
-        parts = [Expression(self.source, *span) for span in spans]
         return [(key._as_key(), value) for key, value in zip(parts[::2], parts[1::2], strict=True)]
 
     def _as_key(self) -> str:
@@ -65,15 +66,18 @@ class Expression(Struct, frozen=True, gc=False):
         except (NotConstant, TypeError):
             return text
 
-    def _node(self, *, skim: bool) -> Node:
+    def _node(self) -> Node:
         try:
-            return ExpressionParser(self.source.text, self.start, skim=skim).expression(False)
+            return ExpressionParser(self.source.text, self.start).expression(False)
         except TooDeep as error:  # skimming counts one level fewer
             raise NotConstant(f"is {error}") from None
 
 
 def argument(block: Block, name: str) -> Expression | None:
-    return Expression(block.source, *block.span(name)[1:]) if name in block.found else None
+    if name not in block.found:
+        return None
+    _, start, end = block.span(name)
+    return Expression(block.source, start, end)
 
 
 def arguments(block: Block) -> dict[str, Expression]:

@@ -1,0 +1,46 @@
+"""Values that one pattern cannot take, remembered by their text: most are copies of another."""
+
+from contextlib import suppress
+from functools import lru_cache
+
+from pinman.hcl.document import BadSyntax, Span
+from pinman.hcl.expressions import ExpressionParser
+from pinman.hcl.patterns import NAME, many, pattern
+
+_LONGEST = 20_000
+_DEEPER_LINES = many(r"(?: (?P=indent) [ \t] .*+ | \r )? \n")
+_LIKELY_ARGUMENT = pattern(rf"""
+    (?P<indent> [ \t]*+ ) (?P<name> {NAME} ) [ \t]*+ = [ \t]*+
+    (?P<rest> <<-? (?P<marker> {NAME} ) \r?\n (?: .*+ \n )*? [ \t]*+ (?P=marker) \r?\n
+            | .*+ \n (?: {_DEEPER_LINES} (?P=indent) [\]}})] .*+ \n )? )
+""")
+
+
+def whole_argument(text: str, start: int) -> tuple[str, Span, int] | None:
+    """The name, span and end of the argument at `start`.
+
+    None unless it is valid and ends where its indentation or its heredoc's name suggests.
+    """
+    line = text.rfind("\n", max(start - _LONGEST, 0), start) + 1
+    likely = _LIKELY_ARGUMENT.match(text, line, line + _LONGEST)
+    if likely and likely.start("name") == start and (size := _value_size(likely["rest"])):
+        value = likely.start("rest")
+        return likely["name"], (start, value, value + size), likely.end()
+    return None
+
+
+@lru_cache(2**12)
+def _value_size(lines: str) -> int:
+    parser = ExpressionParser(lines, skim=True)
+    with suppress(BadSyntax):
+        value = parser.expression(False)
+        if not value.start and parser.take_line_end() and parser.offset == len(lines):
+            return value.end
+    return 0
+
+
+@lru_cache(2**10)
+def object_parts(text: str) -> list[tuple[int, int]] | None:
+    """Where the keys and values stand, in turn, if the valid expression `text` is an object."""
+    node = ExpressionParser(text, skim=True).expression(False)
+    return [(part.start, part.end) for part in node.parts] if node.kind == "object" else None
