@@ -68,4 +68,5 @@ class Selection(Struct, frozen=True):
             return found
         providers = tuple(provider for provider in found.providers if self.has(provider.address))
         calls = tuple(call for call in found.calls if call.remote and self.has(call.remote))
-        return replace(found, providers=providers, calls=calls)
+        needed = tuple(provider for provider in providers if provider.needed)
+        return replace(found, providers=providers, needed=needed, calls=calls)

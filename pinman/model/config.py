@@ -23,7 +23,7 @@ class Form(Enum):
     PROVIDER_BLOCK = auto()  # provider "aws" { version = "~> 5.0" }
 
 
-class Declaration(Struct, frozen=True):
+class Declaration(Struct, frozen=True, gc=False):
     """A constraint on a provider or, with no `address`, on the engine. It may have no terms."""
 
     address: ProviderAddress | None
@@ -33,7 +33,7 @@ class Declaration(Struct, frozen=True):
     form: Form = Form.CURRENT
 
 
-class ProviderUse(Struct, frozen=True):
+class ProviderUse(Struct, frozen=True, gc=False):
     """What a local name means in one module, and where it first appears."""
 
     address: ProviderAddress
@@ -41,7 +41,7 @@ class ProviderUse(Struct, frozen=True):
     has_source: bool
 
 
-class ModuleCall(Struct, frozen=True):
+class ModuleCall(Struct, frozen=True, gc=False):
     """`label` is `module.NAME`, or `test.FILE.RUN`. `providers` maps the child's names to ours.
 
     A child's name keeps its alias, as in `aws.west`. A `computed` call has an expression for its
@@ -62,7 +62,7 @@ class ModuleCall(Struct, frozen=True):
         return self.label.startswith("test.")
 
 
-class Gap(Struct, frozen=True):
+class Gap(Struct, frozen=True, gc=False):
     """Something that was not read, and why. It has a `place` if a line is the cause."""
 
     subject: str

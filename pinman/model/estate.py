@@ -3,9 +3,9 @@
 from msgspec import Struct
 
 from pinman.model.address import ProviderAddress
-from pinman.model.answers import Cause, Unknown
+from pinman.model.answers import Unknown
 from pinman.model.config import Gap, LockEntry
-from pinman.model.directory import Directory, Kind
+from pinman.model.directory import Directory
 from pinman.model.finding import Place, under
 from pinman.model.tree import Call, Declared, Failure, Fault, Use, Visit
 from pinman.versions import Constraint, Major, Version
@@ -26,7 +26,7 @@ class ProviderChoice(Struct, frozen=True):
     unknown: Unknown | None = None
 
 
-class Provider(Struct, frozen=True):
+class Provider(Struct, frozen=True, gc=False):
     """One provider of one directory. It is not `needed` if only the lock names it.
 
     `expected` is what will be selected once whatever stops `init` elsewhere is mended, and `major`
@@ -84,7 +84,7 @@ class Provider(Struct, frozen=True):
         return next((use.visit.in_root(use.use.place) for use in self.uses), None)
 
 
-class EngineVersion(Struct, frozen=True):
+class EngineVersion(Struct, frozen=True, gc=False):
     constraint: Constraint
     declared: tuple[Declared, ...]
     allowed: Version | None
@@ -96,18 +96,23 @@ class Resolved(Struct, frozen=True, eq=False):
 
     `stands_alone` is false for a module that is judged as part of its callers' trees. `blocker` is
     why `init` stops before it gets to providers. `damaged` is true if a file of the tree may hide
-    a pin, and `whole` if there is no damage and every call was followed.
+    a pin, and `whole` if there is no damage and every call was followed. With `may_hide_pin`, a
+    claim that a pin is absent must wait for a mended file or an outage's end.
     """
 
     directory: Directory
+    path: str
+    is_root: bool
     visits: tuple[Visit, ...]
     calls: tuple[Call, ...]
     providers: tuple[Provider, ...]
+    needed: tuple[Provider, ...]
     engine_version: EngineVersion
     stands_alone: bool
     blocker: str | None
     damaged: bool
     whole: bool
+    may_hide_pin: bool
     gaps: tuple[Gap, ...]
     home: str = "."
 
@@ -115,14 +120,6 @@ class Resolved(Struct, frozen=True, eq=False):
     def shown(self) -> str:
         """Its path in a report. `home` is its estate's, where a report covers several."""
         return under(self.home, self.path)
-
-    @property
-    def path(self) -> str:
-        return self.directory.path
-
-    @property
-    def is_root(self) -> bool:
-        return self.directory.kind is Kind.ROOT
 
     @property
     def place(self) -> Place:
@@ -137,16 +134,6 @@ class Resolved(Struct, frozen=True, eq=False):
         return (self.path,) if self.is_root else ()
 
     @property
-    def needed(self) -> list[Provider]:
-        return [provider for provider in self.providers if provider.needed]
-
-    @property
-    def may_hide_pin(self) -> bool:
-        """Whether a claim that a pin is absent must wait: for a mended file, or an outage's end."""
-        unknown = (call.choice.unknown for call in self.calls)
-        return self.damaged or any(each and each.cause is Cause.FAILED for each in unknown)
-
-    @property
     def has_invalid_text(self) -> bool:
         lock = self.directory.lock.content
         return (
@@ -158,6 +145,8 @@ class Resolved(Struct, frozen=True, eq=False):
     @property
     def foreign_entries(self) -> list[LockEntry]:
         """Entries for the other engine's registry that no source asks for by that host."""
+        if not self.directory.lock.content:
+            return []
         host = self.directory.module.engine.other.host
         return [
             p.entry for p in self.providers if p.entry and not p.needed and p.address.host == host

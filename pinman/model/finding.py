@@ -62,7 +62,7 @@ def under(home: str, path: str) -> str:
     return posixpath.normpath(f"{home}/{path}")
 
 
-class Place(Struct, frozen=True, order=True):
+class Place(Struct, frozen=True, order=True, gc=False):
     """A line of a file: relative to the estate or, if `package` names one, to a remote module."""
 
     file: str
@@ -80,7 +80,7 @@ class Place(Struct, frozen=True, order=True):
         return f"{self.file}:{self.line}" + (f" in {self.package}" if self.package else "")
 
 
-class Note(Struct, frozen=True, order=True):
+class Note(Struct, frozen=True, order=True, gc=False):
     place: Place
     message: str
 

@@ -29,7 +29,7 @@ class LocalSource(Struct, frozen=True):
     path: str
 
 
-class RegistrySource(Struct, frozen=True):
+class RegistrySource(Struct, frozen=True, cache_hash=True):
     """`path` is NAMESPACE/NAME/SYSTEM, in the case in which it was written."""
 
     host: str
@@ -42,7 +42,7 @@ class RegistrySource(Struct, frozen=True):
         return (self.path if self.host in DEFAULT_HOSTS else f"{self.host}/{self.path}").lower()
 
 
-class GitSource(Struct, frozen=True):
+class GitSource(Struct, frozen=True, cache_hash=True):
     """`url` has no query, and may hold credentials: show `name` or `redact(url)`."""
 
     url: str
@@ -55,7 +55,7 @@ class GitSource(Struct, frozen=True):
         return _bare(self.url).removesuffix(".git").lower()
 
 
-class HttpSource(Struct, frozen=True):
+class HttpSource(Struct, frozen=True, cache_hash=True):
     """An archive, or a page that points at the real source. `url` keeps its query."""
 
     url: str

@@ -8,7 +8,7 @@ from pinman.model.address import ProviderAddress
 from pinman.model.answers import Unknown
 from pinman.model.config import Declaration, Module, ModuleCall, ProviderUse
 from pinman.model.finding import Place
-from pinman.model.source import LocalSource, ModuleSource, RemoteSource, redact
+from pinman.model.source import ModuleSource, RemoteSource
 from pinman.versions import Constraint, Major, Version
 
 
@@ -29,7 +29,7 @@ class Failure(Struct, frozen=True):
     reason: str
 
 
-class Visit(Struct, frozen=True, eq=False):
+class Visit(Struct, frozen=True, eq=False, gc=False):
     """A module in a directory's tree, with the shortest chain of calls that reaches it.
 
     The top has no `caller`, and a `call` only if it is a Terragrunt unit's source.
@@ -70,13 +70,19 @@ class ModuleChoice(Struct, frozen=True):
     unknown: Unknown | None = None
 
 
-class Call(Struct, frozen=True):
-    """One module block. `text` is its source once evaluated, and `target` the module it loads."""
+class Call(Struct, frozen=True, gc=False):
+    """One module block. `text` is its source once evaluated, and `target` the module it loads.
+
+    `remote` is the source unless that is local. `subject` is the module's name, which holds no
+    version and no secret.
+    """
 
     caller: Visit
     block: ModuleCall
     text: str
     source: ModuleSource | None
+    remote: RemoteSource | None
+    subject: str
     constraint: Constraint | None
     choice: ModuleChoice
     target: Module | None = None
@@ -86,25 +92,16 @@ class Call(Struct, frozen=True):
         return ".".join((*self.caller.via, self.block.label))
 
     @property
-    def remote(self) -> RemoteSource | None:
-        return None if isinstance(self.source, LocalSource) else self.source
-
-    @property
-    def subject(self) -> str:
-        """The module's name, which holds no version and no secret."""
-        return remote.name if (remote := self.remote) else redact(self.text)
-
-    @property
     def pin_place(self) -> Place:
         return self.block.version_place or self.block.source_place
 
 
-class Declared(Struct, frozen=True):
+class Declared(Struct, frozen=True, gc=False):
     declaration: Declaration
     visit: Visit
 
 
-class Use(Struct, frozen=True):
+class Use(Struct, frozen=True, gc=False):
     """A local name in a tree. `meant` is what its callers mean by it, where that is another."""
 
     name: str

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from msgspec import Struct
 from pinman.report.words import printable
 
 if TYPE_CHECKING:
+    from rich.console import Console
     from rich.text import Text
 
 Piece = str | tuple[str, str]
@@ -26,22 +28,26 @@ class Screen(Struct, frozen=True):
 
 class Page:
     def __init__(self, screen: Screen) -> None:
-        from rich.console import Console
-
         self.screen = screen
         self._out = io.StringIO()
-        self._console = Console(
+        self._width = screen.width or _UNWRAPPED
+
+    @cached_property
+    def _console(self) -> "Console":
+        from rich.console import Console
+
+        return Console(
             file=self._out,
-            width=screen.width or _UNWRAPPED,
+            width=self._width,
             height=_UNWRAPPED,
-            force_terminal=screen.colour,
-            color_system="standard" if screen.colour else None,
+            force_terminal=self.screen.colour,
+            color_system="standard" if self.screen.colour else None,
         )
 
     def line(self, *pieces: Piece, indent: int = 0, hang: int = 2) -> None:
         """`hang` is how much further the rest is indented if it must be wrapped."""
         plain = "".join(piece if isinstance(piece, str) else piece[0] for piece in pieces)
-        width = self._console.width - indent
+        width = self._width - indent
         if not self.screen.colour and len(plain) <= width:  # thousands of lines may come this way
             self._out.write(" " * indent + printable(plain) + "\n")
             return

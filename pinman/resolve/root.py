@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from operator import attrgetter
 
 from msgspec.structs import replace
 
 from pinman.model.address import ProviderAddress
+from pinman.model.answers import Cause
 from pinman.model.config import Gap, LockEntry, Module
 from pinman.model.directory import Directory, Kind
 from pinman.model.engine import Engine
@@ -43,6 +45,7 @@ class Pooled:
             for found in (*visit.module.required_versions, *visit.module.declarations):
                 self.declared[found.address].append(Declared(found, visit))
         self.entries = directory.lock.entries if self.is_root else {}
+        self.lock_is_known = not (self.is_root and directory.lock.exists) or directory.lock.is_sound
 
     def resolve(
         self, releases: Mapping[ProviderAddress, ProviderReleases], stands_alone: bool
@@ -56,24 +59,30 @@ class Pooled:
         if self.lock_gap and not doubt:
             doubt = f"{self.lock_gap.subject}: {self.lock_gap.unknown.reason}"
         providers = [self._provider(a, releases[a], blocker, doubt, whole) for a in self.uses]
-        carried = {provider.entry for provider in providers}
-        providers += [
-            self._unneeded(entry, may_be_used=not whole and not blocker and entry not in carried)
-            for address, entry in self.directory.lock.entries.items()
-            if address not in self.uses
-        ]
-        providers.sort(key=lambda provider: provider.address)
+        if entries := self.directory.lock.entries:
+            carried = {provider.entry for provider in providers}
+            providers += [
+                self._unneeded(entry, may_be_used=not (whole or blocker or entry in carried))
+                for address, entry in entries.items()
+                if address not in self.uses
+            ]
+        providers.sort(key=attrgetter("address"))
         gaps += (Gap(p.address.name, p.choice.unknown) for p in providers if p.choice.unknown)
+        unknown = [call.choice.unknown for call in self.calls]
         return Resolved(
             self.directory,
+            self.directory.path,
+            self.is_root,
             self.visits,
             self.calls,
             tuple(providers),
+            tuple(provider for provider in providers if provider.needed),
             engine_version,
             stands_alone,
             blocker,
             damaged,
             whole,
+            damaged or any(each and each.cause is Cause.FAILED for each in unknown),
             tuple(gaps),
         )
 
@@ -124,12 +133,10 @@ class Pooled:
     ) -> Provider:
         declared = tuple(self.declared.get(address, ()))
         constraint = pool(Grammar.PROVIDER, [d.declaration.constraint for d in declared])
-        entry = self._entry(address)
+        entry = self._entry(address) if self.entries else None
         choice = releases.choose(constraint, entry.version if entry else None, self.engine)
-        lock = self.directory.lock
-        lock_is_known = not (self.is_root and lock.exists) or lock.is_sound
         # An unread module may narrow the range. It cannot move a lock.
-        expected = choice.selected if entry or (whole and lock_is_known) else None
+        expected = choice.selected if entry or (whole and self.lock_is_known) else None
         major = expected.major if expected else None if choice.failure else constraint.major
         unresolved = f"init fails: {blocker}" if blocker else doubt
         return Provider(

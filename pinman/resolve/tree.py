@@ -2,6 +2,7 @@
 
 import graphlib
 from collections import defaultdict
+from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,13 +12,22 @@ from pinman.model.address import InvalidAddress
 from pinman.model.answers import Cause, Unknown
 from pinman.model.config import UNIT_SOURCE, Module, ModuleCall
 from pinman.model.directory import Directory, Kind
-from pinman.model.source import LocalSource, RegistrySource, parse_source
+from pinman.model.engine import Engine
+from pinman.model.source import (
+    LocalSource,
+    ModuleSource,
+    RegistrySource,
+    RemoteSource,
+    parse_source,
+    redact,
+)
 from pinman.model.tree import Call, Failure, Fault, ModuleChoice, Visit
 from pinman.resolve.remote import Request, Target
-from pinman.versions import Grammar, InvalidConstraint, parse_constraint
-from pinman.workspace import Files, ModuleScope, Workspace
-from pinman.workspace.files import InSubmodule, join
+from pinman.versions import Constraint, Grammar, InvalidConstraint, parse_constraint
+from pinman.workspace.files import Files, InSubmodule, join
 from pinman.workspace.loader import unreadable
+from pinman.workspace.scan import Workspace
+from pinman.workspace.scope import ModuleScope
 
 MAX_DEPTH = 100
 MAX_VISITS = 5_000
@@ -148,8 +158,7 @@ class TreeWalk:
 
 
 def _request(call: Call) -> Request | None:
-    remote = call.remote
-    return (remote, call.constraint, call.caller.module.engine) if remote else None
+    return (call.remote, call.constraint, call.caller.module.engine) if call.remote else None
 
 
 def _read_call(step: _Step, block: ModuleCall) -> Call:
@@ -158,10 +167,9 @@ def _read_call(step: _Step, block: ModuleCall) -> Call:
         if block.computed:
             text = step.scope.call_argument(block.label, part) or ""
             version = step.scope.call_argument(block.label, part := "version")
-        source = parse_source(text, step.visit.module.engine)
-        constraint = None if version is None else parse_constraint(version, Grammar.MODULE)
-        if constraint and not isinstance(source, RegistrySource):
-            raise InvalidConstraint("only a registry module can have a version")
+        return Call(
+            step.visit, block, text, *_meaning(text, version, step.visit.module.engine), _FOUND
+        )
     except hcl.NotConstant as error:
         choice = ModuleChoice(unknown=Unknown(f"its {part} {error}", Cause.UNSUPPORTED))
     except InvalidAddress as error:
@@ -169,6 +177,18 @@ def _read_call(step: _Step, block: ModuleCall) -> Call:
         block = replace(block, version_place=None)  # so that the finding points at the source
     except InvalidConstraint as error:
         choice = ModuleChoice(failure=Failure(Fault.INVALID, str(error)))
-    else:
-        return Call(step.visit, block, text, source, constraint, _FOUND)
-    return Call(step.visit, block, text, None, None, choice)
+    return Call(step.visit, block, text, None, None, redact(text), None, choice)
+
+
+@cache
+def _meaning(
+    text: str, version: str | None, engine: Engine
+) -> tuple[ModuleSource, RemoteSource | None, str, Constraint | None]:
+    """The fields of a `Call` that depend on its text alone."""
+    source = parse_source(text, engine)
+    constraint = None if version is None else parse_constraint(version, Grammar.MODULE)
+    if constraint and not isinstance(source, RegistrySource):
+        raise InvalidConstraint("only a registry module can have a version")
+    if isinstance(source, LocalSource):
+        return source, None, redact(text), None
+    return source, source, source.name, constraint

@@ -53,6 +53,8 @@ class Exceptions:
 
     def excuse(self, rule: str, subject: str, owner: str, place: Place) -> bool:
         """Whether any exception covers this. All that do count as used."""
+        if not self._entries and not self._comments:
+            return False
         matching: list[Ignore | tuple[str, InlineIgnore]] = [
             entry
             for entry in self._entries.get(rule, ())

@@ -17,8 +17,9 @@ def check(context: Context) -> list[Finding]:
 def _findings(context: Context, ceilings: Ceilings) -> Iterator[Finding]:
     for root in context.estate.roots:
         for provider in () if root.may_hide_pin else root.needed:
-            constraint, place = provider.constraint, provider.place
-            if place and constraint.terms and not constraint.has_ceiling and provider.can_be_pinned:
+            constraint = provider.constraint
+            is_open = constraint.terms and not constraint.has_ceiling
+            if is_open and provider.can_be_pinned and (place := provider.place):
                 message = (
                     f"{provider.address.name} has no ceiling{unless_unread(root)}: {constraint}"
                 )

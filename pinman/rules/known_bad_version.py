@@ -1,12 +1,13 @@
 """A release with an advisory: pinned or selected or, for an engine, admitted where it does harm."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 from pinman.model.engine import Engine
 from pinman.model.estate import Provider, Resolved
 from pinman.model.finding import Finding, Fix, Level, Note, Place
 from pinman.model.hazard import HazardKind
+from pinman.model.pins import EnginePin
 from pinman.model.tree import Declared
 from pinman.policy import Advisory
 from pinman.policy.advisories import Subject, advisories_for, advisories_on, covers
@@ -25,8 +26,9 @@ _Use = tuple[Subject, str, str, Version, Place]
 
 
 def check(context: Context) -> Iterator[Finding]:
+    is_named = cache(partial(advisories_on, context.policy))
     for tree in context.estate.trees:
-        for subject, key, name, version, place in _uses(context, tree):
+        for subject, key, name, version, place in _uses(tree, is_named):
             if found := advisories_for(context.policy, subject, version):
                 by_hand = isinstance(subject, Engine) or not tree.is_root
                 yield Finding(
@@ -47,7 +49,7 @@ def check(context: Context) -> Iterator[Finding]:
             yield from _admitted(context, tree)
 
 
-def _uses(context: Context, tree: Resolved) -> Iterator[_Use]:
+def _uses(tree: Resolved, is_named: Callable[[Subject], object]) -> Iterator[_Use]:
     engine = tree.directory.module.engine
     for pin in tree.directory.engine_pins if tree.is_root else ():
         if pin.version:
@@ -56,10 +58,10 @@ def _uses(context: Context, tree: Resolved) -> Iterator[_Use]:
         yield engine, engine.value, engine.label, version, _pinned_at(tree.engine_version.declared)
     for provider in tree.providers:
         address = provider.address
-        if advisories_on(context.policy, address) and (found := _provider(tree, provider)):
+        if is_named(address) and (found := _provider(tree, provider)):
             yield address, str(address), address.name, *found
     for call in tree.calls:
-        if (source := call.remote) and advisories_on(context.policy, source):
+        if (source := call.remote) and is_named(source):
             selected = ref_version(call.choice.selected or "") if not call.choice.floats else None
             if version := _exact(call.constraint) or (selected if tree.is_root else None):
                 place = call.caller.in_estate(call.pin_place)
@@ -97,15 +99,8 @@ def _admitted(context: Context, root: Resolved) -> Iterator[Finding]:
     for advisory in advisories_on(context.policy, engine):
         if not advisory.trigger:
             continue
-        admitted = (
-            version
-            for version in _bad_releases(engine, advisory)
-            if root.engine_version.constraint.admits(version)
-            # Pins settle what runs: one on the bad release is denied, and one on another is safe.
-            and not any(pin.version == version for pin in pins)
-            and (not pins or any(pin.admits(version) for pin in pins))
-        )
-        for visit in root.visits if (version := next(admitted, None)) else ():
+        version = _first_admitted(engine, advisory, root.engine_version.constraint, pins)
+        for visit in root.visits if version else ():
             for hazard in context.hazards.read(visit.module, _TRIGGERS[advisory.trigger]):
                 yield Finding(
                     RULE,
@@ -119,6 +114,21 @@ def _admitted(context: Context, root: Resolved) -> Iterator[Finding]:
                     (Note(hazard.place, hazard.message),),
                     Level.WARN,
                 )
+
+
+@cache
+def _first_admitted(
+    engine: Engine, advisory: Advisory, constraint: Constraint, pins: tuple[EnginePin, ...]
+) -> Version | None:
+    admitted = (
+        version
+        for version in _bad_releases(engine, advisory)
+        if constraint.admits(version)
+        # Pins settle what runs: one on the bad release is denied, and one on another is safe.
+        and not any(pin.version == version for pin in pins)
+        and (not pins or any(pin.admits(version) for pin in pins))
+    )
+    return next(admitted, None)
 
 
 @cache

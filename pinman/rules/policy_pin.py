@@ -20,7 +20,8 @@ _ADVICE = "pinman fix --unify"
 
 
 def check(context: Context) -> Iterator[Finding]:
-    for root in context.estate.roots:
+    pins_anything = context.policy.pins or context.policy.required_version
+    for root in context.estate.roots if pins_anything else ():
         is_read = not root.visits[0].module.hides_settings
         if is_read:
             yield from _engine(context, root)

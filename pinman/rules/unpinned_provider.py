@@ -17,8 +17,8 @@ def check(context: Context) -> list[Finding]:
 def _findings(context: Context, ceilings: Ceilings) -> Iterator[Finding]:
     for root in context.estate.roots:
         for provider in () if root.may_hide_pin else root.needed:
-            place = provider.place
-            if place and not provider.constraint.terms and provider.can_be_pinned:
+            is_open = not provider.constraint.terms
+            if is_open and provider.can_be_pinned and (place := provider.place):
                 message = f"nothing constrains {provider.address.name}{unless_unread(root)}"
                 if provider.expected and not provider.entry:
                     message += f": init takes the newest, {provider.expected}"

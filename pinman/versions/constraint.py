@@ -134,8 +134,7 @@ class Constraint(Struct, frozen=True, cache_hash=True):
     @property
     def major(self) -> Major | None:
         """The major of whatever it selects, where the constraint alone tells."""
-        named = (version.major for version in self._named() if self.admits(version))
-        return self.releases.major or next(named, None)
+        return _major(self)
 
     def same_versions(self, other: "Constraint") -> bool:
         """Whether both admit the same versions, however they are spelled."""
@@ -152,6 +151,12 @@ def _releases(constraint: Constraint) -> Range:
     start = Range(bump(ZERO) if constraint.grammar is Grammar.PROVIDER else ZERO)
     ranges = (term.releases(constraint.grammar) for term in constraint.terms)
     return reduce(operator.and_, ranges, start)
+
+
+@cache
+def _major(constraint: Constraint) -> Major | None:
+    named = (version.major for version in constraint._named() if constraint.admits(version))
+    return constraint.releases.major or next(named, None)
 
 
 def pool(grammar: Grammar, constraints: Iterable[Constraint]) -> Constraint:
