@@ -16,10 +16,11 @@ def draft(file: Path, suffix: str) -> Path:
 
 def is_inside(top: Path, file: Path) -> bool:
     """Whether `file` is in the work tree, with no symlink on the way to it."""
+    above, below = file.parts[: len(top.parts)], file.parts[len(top.parts) :]
     return (
-        file.is_relative_to(top)
+        above == top.parts
         and os.path.realpath(file) == str(file)
-        and ".git" not in (part.lower() for part in file.relative_to(top).parts)
+        and ".git" not in map(str.lower, below)
     )
 
 

@@ -22,7 +22,7 @@ class Editable:
         steps_up = file.split("/").count("..")
         if steps_up > self._depth or ".git" in file.lower().split("/"):
             return f"{file} lies outside the repository"
-        if self._top_of(parent(file)) != self._top_of(task.owner):
+        if parent(file) != task.owner and self._top_of(parent(file)) != self._top_of(task.owner):
             return f"{file} lies in another repository, such as a submodule: run fix there"
         matters = task.reason.rule not in _MEAN_THE_SAME
         if matters and steps_up:
