@@ -18,8 +18,8 @@ from pinman.registry import Catalog
 from pinman.resolve import engine_releases_date, resolve
 from pinman.rules import Context, run_rules
 from pinman.vcs import find_top
-from pinman.workspace import Workspace, policy_prefix, scan
 from pinman.workspace.hazards import HazardReader
+from pinman.workspace.scan import Workspace, policy_prefix, scan
 
 
 class Options(Struct, frozen=True):

@@ -19,9 +19,9 @@ from pinman.model.source import LocalSource
 from pinman.policy import POLICY_NAME
 from pinman.vcs import GitFailed, find_top
 from pinman.vcs.history import History
-from pinman.workspace import Disk, names
+from pinman.workspace import names
 from pinman.workspace.facts import Trait
-from pinman.workspace.files import parent
+from pinman.workspace.files import Disk, parent
 from pinman.workspace.version_files import VERSION_FILE_NAMES
 
 _TESTS = (*names.TESTS, *names.TESTS.values())

@@ -8,7 +8,7 @@ from pinman.resolve.remote import RemoteModules
 from pinman.resolve.root import Pooled
 from pinman.resolve.select import ProviderReleases
 from pinman.resolve.tree import TreeWalk
-from pinman.workspace import Workspace
+from pinman.workspace.scan import Workspace
 
 
 def resolve(workspace: Workspace, catalog: Catalog, progress: Progress) -> Estate:

@@ -15,7 +15,7 @@ from pinman.registry import Catalog, enter_subdir
 from pinman.resolve.batch import ask_all
 from pinman.resolve.select import no_match
 from pinman.versions import Constraint, Grammar, Version, parse_version
-from pinman.workspace import Files, PackageFiles
+from pinman.workspace.files import Files, PackageFiles
 
 _ANY = Constraint(Grammar.MODULE)
 _COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
 from pathlib import Path
 
@@ -47,8 +47,8 @@ class Repository:
     @cached_property
     def _tracked_directories(self) -> set[str]:
         found: set[str] = set()
-        level = self.tracked
-        while level := frozenset(path.rpartition("/")[0] for path in level) - found:
+        level: Set[str] = self.tracked
+        while level := {path.rpartition("/")[0] for path in level} - found:
             found |= level
         return found
 

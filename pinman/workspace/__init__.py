@@ -1,17 +1,4 @@
-"""Walk the tree, load its directories, and tell roots from modules."""
+"""Walk the tree, load its directories, and tell roots from modules. `scan` is the way in.
 
-from pinman.workspace.files import Disk, Files, PackageFiles
-from pinman.workspace.loader import Loader
-from pinman.workspace.scan import Workspace, policy_prefix, scan
-from pinman.workspace.scope import ModuleScope
-
-__all__ = [
-    "Disk",
-    "Files",
-    "Loader",
-    "ModuleScope",
-    "PackageFiles",
-    "Workspace",
-    "policy_prefix",
-    "scan",
-]
+Nothing is imported here, so that `ahead` can start reading before the rest has been loaded.
+"""

@@ -31,6 +31,8 @@ class Callers:
                 if parent(file) != module.path:
                     self.linked_files.setdefault(file, module.path)
             for call in module.calls:
+                if not call.computed and not call.source.startswith("."):
+                    continue
                 source: str | None = call.source
                 with contextlib.suppress(hcl.NotConstant, InvalidAddress):
                     if call.computed:

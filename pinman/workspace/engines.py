@@ -3,7 +3,7 @@
 import contextlib
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from pinman.model.config import Gap
 from pinman.model.engine import Engine
@@ -25,6 +25,7 @@ class Engines:
         self._disk, self._locks, self._top, self._estate = disk, locks, top, estate
         self._files = PinFiles(disk)
         self._nearest: dict[str, tuple[_ByEngine, _ByEngine]] = {}
+        self._evidence = cache(self._find_evidence)
         self._homes = self._chain(".")
         self._ci = Survey(self._files, self._homes)
 
@@ -56,13 +57,14 @@ class Engines:
         votes: Counter[Engine] = Counter()
         for directory in self._estate:
             with contextlib.suppress(OSError):
-                votes.update(found[0] for found in [self._evidence(directory)] if found)
+                if found := self._evidence(directory):
+                    votes[found[0]] += 1
         if not votes:
             return _from(self._ci.only_engine()) or (Engine.TERRAFORM, "nothing names an engine")
         tofu = votes[Engine.OPENTOFU] > votes[Engine.TERRAFORM]
         return Engine.OPENTOFU if tofu else Engine.TERRAFORM, "as the rest of the estate"
 
-    def _evidence(self, directory: str) -> tuple[Engine, str] | None:
+    def _find_evidence(self, directory: str) -> tuple[Engine, str] | None:
         if lock := self._locks.read(directory).content:
             hosts = {address.host for address in lock.entries}
             # OpenTofu may be told to use Terraform's registry; the reverse is all but unheard of.
@@ -71,7 +73,7 @@ class Engines:
             if Engine.TERRAFORM.host in hosts or lock.header:
                 return Engine.TERRAFORM, "from its lock"
         files = self._disk.listing(directory).files
-        if any(name.endswith(names.TOFU_SUFFIXES) and name[0] != "." for name in files):
+        if any(map(names.is_config, filter(names.is_tofu, files))):
             return Engine.OPENTOFU, "it has .tofu files"
         nearest = self._version_files(directory)[0]
         if len(nearest) == 1:
@@ -91,6 +93,8 @@ class Engines:
 
     def _version_files(self, directory: str) -> tuple[_ByEngine, _ByEngine]:
         """What the nearest version files say, and the nearest that name each engine."""
+        if directory in self._nearest:
+            return self._nearest[directory]
         inherited: tuple[_ByEngine, _ByEngine] = ({}, {})
         for step in reversed(self._chain(directory)):
             if step not in self._nearest:

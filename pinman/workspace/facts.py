@@ -1,4 +1,7 @@
-"""What one file says about versions. It holds no path, so equal files share one copy."""
+"""What one file says about versions. It holds no path, so equal files share one copy.
+
+A large estate has many of these, so they are kept small in memory and between processes.
+"""
 
 from enum import StrEnum
 
@@ -19,15 +22,16 @@ class Trait(StrEnum):
     UNIT = "a terragrunt.hcl"
     CONFIGURES_PROVIDER = "a provider block"
     EXPECTS_PROVIDERS = "configuration_aliases"
+    LIFECYCLE = "a lifecycle block"
     REQUIRED_INPUT = "required inputs"
 
 
-class Setting(Struct, frozen=True):
+class Setting(Struct, frozen=True, array_like=True, gc=False):
     constraint: Constraint
     line: int
 
 
-class Requirement(Struct, frozen=True):
+class Requirement(Struct, frozen=True, array_like=True, gc=False):
     """An entry of `required_providers`."""
 
     name: str
@@ -37,14 +41,14 @@ class Requirement(Struct, frozen=True):
     bare: bool = False
 
 
-class ProviderBlock(Struct, frozen=True):
+class ProviderBlock(Struct, frozen=True, array_like=True, gc=False):
     name: str
     alias: str
     line: int
     version: Setting | None
 
 
-class Resource(Struct, frozen=True, gc=False):
+class Resource(Struct, frozen=True, array_like=True, gc=False):
     """A block whose type implies a provider. `key` is its block type, type and name.
 
     For an `import`, `key` is its target, with `module` as the block type if that lies in a child.
@@ -55,7 +59,7 @@ class Resource(Struct, frozen=True, gc=False):
     provider: str | None
 
 
-class Argument(Struct, frozen=True, gc=False):
+class Argument(Struct, frozen=True, array_like=True, gc=False):
     """A module call's `source` or `version`: its value or, if `computed`, its text."""
 
     value: str | None
@@ -63,7 +67,7 @@ class Argument(Struct, frozen=True, gc=False):
     computed: bool = False
 
 
-class Call(Struct, frozen=True):
+class Call(Struct, frozen=True, array_like=True, gc=False):
     name: str
     line: int
     source: Argument | None
@@ -71,7 +75,7 @@ class Call(Struct, frozen=True):
     providers: tuple[tuple[str, str], ...] | None
 
 
-class Facts(Struct):
+class Facts(Struct, array_like=True, gc=False):
     """`requirements` has one item, with its line, for each `required_providers` block."""
 
     traits: set[str] = set()

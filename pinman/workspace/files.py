@@ -14,11 +14,12 @@ from pinman.model.answers import Package
 from pinman.model.links import real_in_package
 
 MAX_FILE_SIZE = 16 * 2**20
+_SMALL = 2**16
 # Without blocking, since a symlink may lead to a pipe that nobody writes to.
 _READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
-class Listing(Struct):
+class Listing(Struct, array_like=True):
     """The names in one directory, sorted. A symlink is among `files` whatever it points at."""
 
     files: list[str] = []
@@ -55,25 +56,24 @@ class Disk:
     def __init__(self, base: Path) -> None:
         self.base = base
         self._prefix = os.path.join(base, "")
-        self._listings: dict[str, Listing] = {}
+        self.listings: dict[str, Listing] = {}
 
     def listing(self, directory: str) -> Listing:
-        if directory not in self._listings:
+        if directory not in self.listings:
             found = Listing()
             with os.scandir(self._prefix + directory) as entries:
                 for entry in entries:
-                    is_directory = entry.is_dir(follow_symlinks=False)
-                    if is_directory:
-                        found.directories.append(entry.name)
-                    elif entry.is_file(follow_symlinks=False):
+                    if entry.is_file(follow_symlinks=False):
                         found.files.append(entry.name)
+                    elif entry.is_dir(follow_symlinks=False):
+                        found.directories.append(entry.name)
                     elif entry.is_symlink():
                         found.files.append(entry.name)
                         found.links.add(entry.name)
             found.files.sort()
             found.directories.sort()
-            self._listings[directory] = found
-        return self._listings[directory]
+            self.listings[directory] = found
+        return self.listings[directory]
 
     def read(self, path: str) -> bytes:
         descriptor = os.open(self._prefix + path, _READ)
@@ -82,6 +82,15 @@ class Disk:
             if size > MAX_FILE_SIZE:
                 raise OSError(errno.EFBIG, f"larger than the limit of {MAX_FILE_SIZE >> 20} MB")
             return os.read(descriptor, size)
+        finally:
+            os.close(descriptor)
+
+    def read_small(self, path: str) -> bytes | None:
+        """For a file that is listed and is no symlink: one system call fewer than `read`."""
+        descriptor = os.open(self._prefix + path, _READ)
+        try:
+            data = os.read(descriptor, _SMALL)
+            return data if len(data) < _SMALL else None
         finally:
             os.close(descriptor)
 

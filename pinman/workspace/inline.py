@@ -12,10 +12,13 @@ _IGNORE = re.compile(
 )
 
 
+def may_hold_ignores(text: str) -> bool:
+    return "inman" in text or "INMAN" in text
+
+
 def read_ignores(document: hcl.Document) -> list[InlineIgnore]:
     """One for each rule that a comment names. One that is malformed is kept, to be reported."""
-    text = document.body.source.text
-    if "inman" not in text and "INMAN" not in text:  # all that nearly every file costs
+    if not may_hold_ignores(document.body.source.text):
         return []
     return [
         InlineIgnore(rule.strip().lower(), found["reason"].strip(), comment.line, comment.last)

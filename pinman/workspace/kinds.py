@@ -17,6 +17,7 @@ Verdict = tuple[Kind, str]
 _DECLARES_ONLY = frozenset(
     ("terraform", "language", "locals", "variable", "output", Trait.REQUIRED_INPUT)
 )
+_ROOT_SIGNS: dict[str, str] = {t: f"has {t}" for t in (Trait.UNIT, Trait.BACKEND, Trait.CLOUD)}
 _MANAGES = frozenset(("resource", "data", "module", "ephemeral", "import"))
 _TRIALS = frozenset(("example", "examples", "test", "tests"))
 _USAGE = re.compile(r'module "[^"\n]*+" \{[^}]{0,2000}?\bsource\s*+=\s*+"(?P<source>[^"?\n]*+)')
@@ -26,8 +27,7 @@ _DECLARED = re.compile(r'\bvariable[ \t]++"?([\w-]++)')
 
 def surely_root(module: Module) -> str | None:
     """The reason why a directory is a root whoever calls it, if there is one."""
-    signs = (Trait.UNIT, Trait.BACKEND, Trait.CLOUD)
-    return next((f"has {trait}" for trait in signs if trait in module.traits), None)
+    return _ROOT_SIGNS.get(next(filter(module.traits.__contains__, _ROOT_SIGNS), ""))
 
 
 class Classifier:
@@ -87,6 +87,8 @@ class Classifier:
 
     def _shared(self, module: Module) -> str | None:
         """A directory that only holds files for others to link to."""
+        if not self._callers.linked_files:
+            return None
         borrowers = [self._callers.linked_files.get(file) for file in module.files]
         manages = module.traits & (_MANAGES - {"data"})
         if borrowers and all(borrowers) and not manages:

@@ -3,8 +3,6 @@
 import errno
 from collections.abc import Iterator
 
-from msgspec import Struct
-
 from pinman.model.answers import Cause, Unknown
 from pinman.model.config import LOCK_FILE, Module
 from pinman.model.engine import Engine
@@ -12,18 +10,11 @@ from pinman.workspace import names, reader
 from pinman.workspace.facts import Facts
 from pinman.workspace.files import Files, InSubmodule, Listing, join
 from pinman.workspace.merge import ModuleBuilder
+from pinman.workspace.variables import KnownVariables
 
 _LEADS_NOWHERE = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ELOOP)
 
-_Content = tuple[bytes, bool, bool]  # a file's bytes, and whether it is JSON and a test
-
-
-class Loaded(Struct):
-    """A loader's work on the estate, for another process. Files name their content by index."""
-
-    distinct: list[tuple[_Content, Facts]]
-    files: dict[str, int]
-    modules: list[tuple[Module, bool]]
+Content = tuple[bytes, Facts]
 
 
 def unreadable(error: OSError) -> Unknown:
@@ -33,31 +24,19 @@ def unreadable(error: OSError) -> Unknown:
 
 class Loader:
     def __init__(self) -> None:
-        self._facts: dict[_Content, Facts] = {}
+        self._distinct: dict[tuple[bytes, bool, bool], Content] = {}
+        self._variables = KnownVariables()
         self._modules: dict[tuple[Files, str, Engine, bool], Module] = {}
-        self._distinct: dict[bytes, bytes] = {}
         self.contents: dict[tuple[str, str], bytes] = {}
         """Each file's bytes by package and path, for what is only parsed on demand."""
+        self.ready: dict[str, Content] = {}
+        """Files of the directories that are loaded next, which were read ahead."""
 
     def fork(self) -> "Loader":
         """One for other versions of the files, which parses nothing that this one has."""
         other = Loader()
-        other._facts, other._distinct = self._facts, self._distinct
-        other.contents = self.contents.copy()
+        other._distinct, other.contents = self._distinct, self.contents.copy()
         return other
-
-    def export(self) -> Loaded:
-        index = {data: number for number, (data, _, _) in enumerate(self._facts)}
-        files = {file: index[data] for (_, file), data in self.contents.items()}
-        modules = [(module, key[-1]) for key, module in self._modules.items()]
-        return Loaded(list(self._facts.items()), files, modules)
-
-    def adopt(self, disk: Files, loaded: Loaded) -> None:
-        self._facts.update(loaded.distinct)
-        for file, number in loaded.files.items():
-            self.contents[disk.package, file] = loaded.distinct[number][0][0]
-        for module, with_tests in loaded.modules:
-            self._modules[disk, module.path, module.engine, with_tests] = module
 
     def load(self, files: Files, path: str, engine: Engine, *, as_root: bool = False) -> Module:
         """Test files count only `as_root`. Raises `OSError` if the directory cannot be listed."""
@@ -72,13 +51,15 @@ class Loader:
             for file, name in tests:
                 if facts := self.read(files, file, name, builder):
                     builder.add_test(file, facts)
-            fallback = next((n for n in listing.files if names.is_config(n)), LOCK_FILE)
+            fallback = next(filter(names.is_config, listing.files), LOCK_FILE)
             self._modules[key] = builder.build(join(path, fallback))
         return self._modules[key]
 
     def read(self, files: Files, file: str, name: str, builder: ModuleBuilder) -> Facts | None:
+        # A symlink's own name, and not its target's, says which syntax it is in.
+        ready = self.ready.get(file) if file.endswith(name) else None
         try:
-            data = files.read(file)
+            data, facts = ready or self.learn(name, files.read(file))
         except OSError as error:
             if error.errno in _LEADS_NOWHERE:
                 link = join(builder.path, name)
@@ -86,22 +67,32 @@ class Loader:
             else:
                 builder.leave_unread(file, unreadable(error))
             return None
-        data = self.contents[files.package, file] = self._distinct.setdefault(data, data)
-        return self.facts(name, data)
+        self.contents[files.package, file] = data
+        return facts
 
     def facts(self, name: str, data: bytes) -> Facts:
+        return self.learn(name, data)[1]
+
+    def learn(self, name: str, data: bytes, facts: Facts | None = None) -> Content:
+        """The one copy of this content. It is parsed if it is new and `facts` are not given."""
         is_test = not name.endswith(names.CONFIG_SUFFIXES)
         key = (data, name.endswith(".json"), is_test)
-        if key not in self._facts:
-            extract = reader.read_test if is_test else reader.read_config
-            self._facts[key] = extract(reader.parse_file(name, data))
-        return self._facts[key]
+        if not (known := self._distinct.get(key)):
+            known = self._distinct[key] = data, facts or self._parse(name, *key)
+        return known
+
+    def _parse(self, name: str, data: bytes, is_json: bool, is_test: bool) -> Facts:
+        if is_test:
+            return reader.read_test(reader.parse_file(name, data))
+        if not is_json and (facts := self._variables.read(data)):
+            return facts
+        return reader.read_config(reader.parse_file(name, data))
 
 
 def config_files(files: Files, path: str, engine: Engine) -> list[tuple[str, str]]:
     """Where each file really is, and its name in the directory, with override files last."""
     listing = files.listing(path)
-    found = sorted(names.read_by(engine, listing.files, names.CONFIG), key=names.is_override)
+    found = sorted(names.read_by(engine, listing.files, names.is_config), key=names.is_override)
     return [(locate(files, path, listing, name), name) for name in found]
 
 
@@ -113,7 +104,7 @@ def locate(files: Files, path: str, listing: Listing, name: str) -> str:
 def _test_files(
     files: Files, path: str, listing: Listing, engine: Engine
 ) -> Iterator[tuple[str, str]]:
-    for name in names.read_by(engine, listing.files, names.TESTS):
+    for name in names.read_by(engine, listing.files, names.is_test):
         yield locate(files, path, listing, name), name
     if "tests" in listing.directories or "tests" in listing.links:
         tests = files.real(join(path, "tests"))
@@ -121,5 +112,5 @@ def _test_files(
             inner = files.listing(tests)
         except OSError:
             return  # the walk reports a directory that it cannot list
-        for name in names.read_by(engine, inner.files, names.TESTS):
+        for name in names.read_by(engine, inner.files, names.is_test):
             yield locate(files, tests, inner, name), f"tests/{name}"

@@ -1,6 +1,7 @@
 """Which files of a directory each engine reads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
+from functools import cache
 
 from pinman.model.config import LOCK_FILE
 from pinman.model.engine import Engine
@@ -10,33 +11,46 @@ CONFIG = {".tf": ".tofu", ".tf.json": ".tofu.json"}
 TESTS = {".tftest.hcl": ".tofutest.hcl", ".tftest.json": ".tofutest.json"}
 
 CONFIG_SUFFIXES = (*CONFIG, *CONFIG.values())
-TOFU_SUFFIXES = tuple(CONFIG.values())
+_HIDES = {tofu: shared for shared, tofu in (CONFIG | TESTS).items()}
 _OVERRIDES = tuple(f"_override{suffix}" for suffix in CONFIG_SUFFIXES)
 TERRAGRUNT_FILE = "terragrunt.hcl"
 
 
+# The same few names come up in every directory, so each question remembers its answers.
+@cache
 def is_config(name: str) -> bool:
     return name.endswith(CONFIG_SUFFIXES) and not name.startswith(".")
+
+
+@cache
+def is_test(name: str) -> bool:
+    return name.endswith((*TESTS, *TESTS.values())) and not name.startswith(".")
+
+
+@cache
+def is_tofu(name: str) -> bool:
+    """Whether it is configuration or a test that only OpenTofu reads."""
+    return name.endswith(tuple(_HIDES)) and not name.startswith(".")
+
+
+@cache
+def is_override(name: str) -> bool:
+    return f"_{name}".endswith(_OVERRIDES)
 
 
 def marks_engine_directory(name: str) -> bool:
     return is_config(name) or name == LOCK_FILE
 
 
-def is_override(name: str) -> bool:
-    return "override" in name and f"_{name}".endswith(_OVERRIDES)
+def read_by(engine: Engine, names: Iterable[str], kind: Callable[[str], bool]) -> list[str]:
+    """Those of `names` that are of a `kind` and that `engine` reads, in the order given."""
+    found = list(filter(kind, names))
+    if not (own := list(filter(is_tofu, found))):
+        return found
+    hidden = set(map(_hidden_by, own) if engine is Engine.OPENTOFU else own)
+    return [name for name in found if name not in hidden]
 
 
-def read_by(engine: Engine, names: Sequence[str], kinds: dict[str, str]) -> list[str]:
-    """Those of `names` that `engine` reads, in the order given."""
-    shared, own = tuple(kinds), tuple(kinds.values())
-    suffixes = shared + own if engine is Engine.OPENTOFU else shared
-    found = [name for name in names if name.endswith(suffixes) and name[0] != "."]
-    hidden = {
-        name.removesuffix(tofu) + suffix
-        for name in found
-        if name.endswith(own)
-        for suffix, tofu in kinds.items()
-        if name.endswith(tofu)
-    }
-    return [name for name in found if name not in hidden] if hidden else found
+def _hidden_by(name: str) -> str:
+    suffix = next(filter(name.endswith, _HIDES))
+    return name.removesuffix(suffix) + _HIDES[suffix]

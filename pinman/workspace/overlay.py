@@ -28,10 +28,10 @@ class Overlay(Disk):
             listing = self.listing(directory or ".")
             if (name in listing.files) != (data is not None):
                 files = sorted({*listing.files} ^ {name})
-                self._listings[directory or "."] = replace(listing, files=files)
+                self.listings[directory or "."] = replace(listing, files=files)
 
     def listing(self, directory: str) -> Listing:
-        return self._listings.get(directory) or self._disk.listing(directory)
+        return self.listings.get(directory) or self._disk.listing(directory)
 
     def read(self, path: str) -> bytes:
         data = self.edited[path] if path in self.edited else self._scanned.get(("", path))

@@ -1,7 +1,7 @@
 """The estate on disk to its directories."""
 
-import contextlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from pinman.model.finding import under
 from pinman.model.pins import CiList
 from pinman.model.progress import Progress
 from pinman.policy import Policy
-from pinman.workspace.ahead import sharing_the_work
+from pinman.workspace.ahead import ReadAhead, take_or_start
 from pinman.workspace.callers import Callers
 from pinman.workspace.engines import Engines
 from pinman.workspace.files import Disk, join
@@ -53,19 +53,20 @@ def policy_prefix(policy: Policy, base: Path) -> str:
 
 def scan(base: Path, policy: Policy, engine: Engine | None, progress: Progress) -> Workspace:
     """`base` is absolute, with no symlinks. An `engine` overrules the policy and all evidence."""
-    return _Scan(base, policy, engine).run(progress)
+    with take_or_start(base) as ahead:
+        return _Scan(ahead, policy, engine).run(progress)
 
 
 class _Scan:
-    def __init__(self, base: Path, policy: Policy, engine: Engine | None) -> None:
+    def __init__(self, ahead: ReadAhead, policy: Policy, engine: Engine | None) -> None:
+        self.ahead, self.disk, self.loader = ahead, ahead.disk, ahead.loader
         self.policy = policy
-        self.prefix = policy_prefix(policy, base)
-        self.disk = Disk(base)
-        self.loader = Loader()
+        self.prefix = policy_prefix(policy, self.disk.base)
         self.locks = Locks(self.disk)
         self.git = GitView(self.disk)
+        ahead.take_listings()
         self.found = walk(self.disk, self.git, self._excluded)
-        top = self.disk.relative(self.git.top or base)
+        top = self.disk.relative(self.git.top or self.disk.base)
         self.units = Units(self.disk, self.loader, top)
         self.unit_at = self.units.find(self.found.directories + self.found.context)
         everywhere = self.found.directories + self.found.context
@@ -77,12 +78,10 @@ class _Scan:
     def run(self, progress: Progress) -> Workspace:
         paths = [path for path in self.found.directories if self._is_run(path)]
         engines = {path: self.told or self.engines.detect(path) for path in paths}
-
-        def load(path: str) -> Module:
-            return self._load(path, engines[path][0], as_root=True)
-
-        ahead = sharing_the_work(paths, self.loader, self.disk, load)
-        modules = list(map(load, progress(ahead, "Reading directories", len(paths))))
+        states = self.git.states(join(path, LOCK_FILE) for path in paths)
+        ready = progress(self.ahead.as_ready(paths), "Reading directories", len(paths))
+        loaded = {path: self._load(path, engines[path][0], as_root=True) for path in ready}
+        modules = [loaded[path] for path in paths]
         callers = Callers(self.disk)
         callers.add(modules)
         for path, unit in self.unit_at.items():
@@ -92,12 +91,13 @@ class _Scan:
             callers.add(self._context())
         verdicts = self._classify(modules, callers)
         _inherit_engines(engines, verdicts, callers)
-        states = self.git.states(join(path, LOCK_FILE) for path in paths)
         directories = []
         for path in paths:
             (kind, reason), (engine, engine_reason) = verdicts[path], engines[path]
             is_root = kind is Kind.ROOT
-            module = self._load(path, engine, as_root=is_root)
+            module = loaded[path]
+            if not is_root:  # it may have another engine by now, and its tests do not count
+                module = self._load(path, engine, as_root=False)
             lock = self.locks.with_git(path, *states[join(path, LOCK_FILE)])
             pinned = self.engines.pins(path, engine)
             in_state = self.locks.in_state(module) if is_root else ()
@@ -145,14 +145,12 @@ class _Scan:
         return self.loader.load(self.disk, path, engine, as_root=as_root)
 
     def _excluded(self, path: str) -> bool:
-        return bool(self.policy.exclude.patterns) and self.policy.exclude.matches(self._seen(path))
-
-    def _seen(self, path: str) -> str:
-        return under(self.prefix, path)
+        exclude = self.policy.exclude
+        return bool(exclude.patterns) and exclude.matches(under(self.prefix, path))
 
     def _context(self) -> Iterator[Module]:
         for path in self.found.context:
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 engine, _ = self.told or self.engines.detect(path)
                 yield self._load(path, engine, as_root=True)
 
@@ -174,7 +172,7 @@ class _Scan:
         for module in modules:
             if not has_configuration(self.disk, module.path) and not surely_root(module):
                 verdicts[module.path] = (Kind.ORPHAN, "has a lock and no configuration")
-            elif listed is not None and listed.matches(self._seen(module.path)):
+            elif listed is not None and listed.matches(under(self.prefix, module.path)):
                 verdicts[module.path] = (Kind.ROOT, "the policy lists it")
             elif listed is not None:
                 verdicts[module.path] = classifier.not_a_root(module)

@@ -18,6 +18,7 @@ _MISE_BELOW = (
     *(".config/mise.toml", ".config/mise/config.toml"),
 )
 VERSION_FILE_NAMES = (*_OWN_FILES, *_MISE_FILES, ".tool-versions")
+_SIGNS = frozenset(name.partition("/")[0] for name in (*VERSION_FILE_NAMES, *_MISE_BELOW))
 _TOOL = re.compile(r"(?:\w++:[\w-]++/(?:asdf-)?)?(terraform|opentofu)")
 _CHOSEN_LATER = re.compile(r"latest|min-required|system|[<>=~!]|(?:ref|path|prefix):|sub-|.*\{\{")
 
@@ -37,6 +38,8 @@ def read_version_files(files: PinFiles, directory: str) -> list[Named]:
         listing = files.disk.listing(directory)
     except OSError:
         return []  # the walk reports a directory that it cannot list
+    if _SIGNS.isdisjoint(listing.files) and _SIGNS.isdisjoint(listing.directories):
+        return []
     names = [name for name in VERSION_FILE_NAMES if name in listing.files]
     names += (name for name in _MISE_BELOW if name.partition("/")[0] in listing.directories)
     return [named for name in names for named in _read(files, join(directory, name), name)]

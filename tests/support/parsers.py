@@ -2,22 +2,21 @@
 
 from contextlib import suppress
 
-from pinman import hcl
 from pinman.hcl import legacy
 from pinman.lockfile import parse_lock
 from pinman.model.address import InvalidAddress, parse_provider
 from pinman.model.engine import Engine
 from pinman.model.source import parse_source, redact
 from pinman.versions import Grammar, InvalidConstraint, parse_constraint, pool
-from pinman.workspace import reader
+from pinman.workspace.loader import Loader
 
 
 def config(text):
-    reader.read_config(hcl.parse(text))
+    Loader().facts("a.tf", text.encode("utf-8", "surrogateescape"))
 
 
 def json_config(text):
-    reader.read_config(reader.parse_file("a.tf.json", text.encode("utf-8", "surrogateescape")))
+    Loader().facts("a.tf.json", text.encode("utf-8", "surrogateescape"))
 
 
 def constraint(text):

@@ -1,35 +1,104 @@
+"""The second process saves time and changes nothing else, whatever becomes of it."""
+
 import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
+
+import pytest
 
 from pinman.workspace.ahead import LARGE
 from tests.support.engines import PROJECT
 from tests.support.files import write
 
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="there is one process elsewhere")
+
+# The parent lets the child finish before it scans, so that the counts are always the same.
 COUNTING = """
-import atexit, sys
+import os, signal, sys
+from contextlib import suppress
 from pinman.cli import main
-from pinman.workspace import reader
-parse, calls = reader.parse_file, []
-reader.parse_file = lambda *given: calls.append(1) or parse(*given)
-atexit.register(lambda: print(len(calls), file=sys.stderr))
+from pinman.workspace import child, loader
+
+parent, parsed, mode = os.getpid(), [], sys.argv.pop(1)
+parse, start, leave = loader.Loader._parse, child.Child.__init__, os._exit
+
+def counted(*given):
+    parsed.append(1)
+    if mode == "dies" and os.getpid() != parent and len(parsed) > 60:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return parse(*given)
+
+def finished(self, messages):
+    start(self, messages)
+    with suppress(ChildProcessError):
+        os.waitid(os.P_PID, self._pid, os.WEXITED | os.WNOWAIT)
+
+def told(code):
+    if os.getpid() == parent:
+        os.write(2, b"\\n%d" % len(parsed))
+    leave(code)
+
+loader.Loader._parse, child.Child.__init__, os._exit = counted, finished, told
+os.sched_getaffinity = lambda _: {0} if mode == "one core" else {0, 1}
+if mode == "children are not waited for":
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 main()
 """
 
 
-def test_two_cores_give_the_same_report_as_one(tmp_path):
-    write(tmp_path, {f"a{n}/main.tf": 'provider "aws" {}\n' for n in range(LARGE)})
-    shutil.copytree(PROJECT / "fixtures/estate", tmp_path / "story")
-    shutil.copytree(PROJECT / "fixtures/rules", tmp_path / "rules")
-    command = [sys.executable, "-c", COUNTING, "report", tmp_path, "--offline", "--format", "json"]
-    cores = os.sched_getaffinity(0)
-    one = subprocess.run(
-        command,
-        capture_output=True,
-        check=True,
-        preexec_fn=lambda: os.sched_setaffinity(0, [min(cores)]),
-    )
-    every = subprocess.run(command, capture_output=True, check=True)
-    assert every.stdout == one.stdout
-    assert (int(every.stderr) < int(one.stderr)) == (len(cores) > 1)
+@pytest.fixture(scope="module")
+def estate(tmp_path_factory):
+    top = tmp_path_factory.mktemp("ahead") / "estate"
+    roots = {f"a{n}/main.tf": f'provider "aws" {{\n  alias = "a{n}"\n}}\n' for n in range(LARGE)}
+    write(top, roots | {"a1/large.tf": "# note\n" * 20_000 + 'provider "tls" {}\n'})
+    write(top, {"a2/empty.tf": "", ".hidden/main.tf": 'provider "tls" {}\n'})
+    (top / "a3/main.tf.json").symlink_to("main.tf")
+    (top / "a4/linked.tf").symlink_to("../a5/main.tf")
+    (top / "a6/dangling.tf").symlink_to("nowhere")
+    shutil.copytree(PROJECT / "fixtures/estate", top / "story")
+    shutil.copytree(PROJECT / "fixtures/rules", top / "rules")
+    return top
+
+
+def run(mode, *arguments, cwd=None):
+    """The report, and how many files the first process parsed."""
+    flags = ["--offline", "--format", "json"]
+    command = [sys.executable, "-c", COUNTING, mode, "report", *arguments, *flags]
+    done = subprocess.run(command, capture_output=True, cwd=cwd)
+    assert b"Traceback" not in done.stderr
+    assert b'"findings"' in done.stdout
+    return done.stdout, int(done.stderr.split()[-1])
+
+
+@pytest.fixture(scope="module")
+def alone(estate):
+    return run("one core", estate)
+
+
+def test_the_second_process_does_most_of_the_parsing(estate, alone):
+    report, parsed = run("two cores", estate)
+    assert report == alone[0]
+    assert parsed < alone[1] / 5
+
+
+def test_what_it_does_not_deliver_is_read_all_the_same(estate, alone):
+    report, parsed = run("dies", estate)
+    assert report == alone[0]
+    assert alone[1] / 5 < parsed < alone[1]
+
+
+def test_a_process_that_is_already_gone_is_no_error(estate):
+    assert run("children are not waited for", estate)[1] < LARGE
+
+
+def test_a_wrong_guess_at_the_estate_does_no_harm(estate):
+    guessed = run("two cores", "--root", "a1", estate, cwd=estate)
+    assert guessed[0] == run("one core", "--root", "a1", estate)[0]
+
+
+def test_a_name_that_is_not_utf8_does_no_harm(estate, tmp_path):
+    copy = Path(shutil.copytree(estate, tmp_path / "copy", symlinks=True))
+    (copy / "a7" / os.fsdecode(b"caf\xe9.txt")).write_text("")
+    assert run("two cores", copy)[0] == run("one core", copy)[0]

@@ -13,10 +13,10 @@ from pinman.model.progress import silent
 from pinman.registry import Catalog
 from pinman.resolve import resolve
 from pinman.rules import Context, run_rules
-from pinman.workspace import Workspace
 from pinman.workspace.files import parent
 from pinman.workspace.hazards import HazardReader
 from pinman.workspace.overlay import Overlay, reread
+from pinman.workspace.scan import Workspace
 
 
 class Reach:

@@ -26,7 +26,7 @@ from pinman.plan.locks.outcome import (
 )
 from pinman.registry import Catalog
 from pinman.resolve.batch import ask_all
-from pinman.workspace import Files
+from pinman.workspace.files import Files
 
 
 def plan_locks(

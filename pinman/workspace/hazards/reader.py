@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from pinman.model.config import Module
 from pinman.model.hazard import Hazard, HazardKind
+from pinman.workspace.facts import Trait
 from pinman.workspace.hazards import detect
 from pinman.workspace.hazards.blocks import read_blocks
 from pinman.workspace.names import is_override
@@ -26,6 +27,8 @@ class HazardReader:
         self._suspect: dict[tuple[bytes, HazardKind], bool] = {}
 
     def read(self, module: Module, kind: HazardKind) -> tuple[Hazard, ...]:
+        if kind is not HazardKind.DEFERRED_DATA and Trait.LIFECYCLE not in module.traits:
+            return ()
         if (module, kind) not in self._found:
             files = {file: self._contents.get((module.package, file), b"") for file in module.files}
             suspect = {file: data for file, data in files.items() if self._is_suspect(data, kind)}

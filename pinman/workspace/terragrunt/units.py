@@ -95,7 +95,7 @@ class Units:
             if generated.replaces or generated.name not in working:
                 working[generated.name] = generated
         for name in sorted(
-            names.read_by(engine, sorted(working), names.CONFIG), key=names.is_override
+            names.read_by(engine, sorted(working), names.is_config), key=names.is_override
         ):
             builder.origins[name] = origin = working[name]
             facts: Facts | None
