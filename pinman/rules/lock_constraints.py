@@ -18,7 +18,8 @@ def check(context: Context) -> Iterator[Finding]:
                 and entry.constraints != now
                 and not provider.choice.failure
             ):
-                message = f'the lock has "{entry.constraints}" for {name}, and the files "{now}"'
+                had, has = (f'"{text}"' if text else "none" for text in (entry.constraints, now))
+                message = f"the constraints on {name} are {had} in the lock, and {has} in the files"
                 yield Finding(
                     RULE,
                     str(provider.address),

@@ -119,3 +119,10 @@ def test_an_outage_does_not_make_a_modules_ceiling_look_absent(tmp_path, registr
     registry.overrides["/v1/modules/acme/net/aws/versions"] = (403, {}, b"")
     files = {"main.tf": BACKEND + requires(aws=">= 5.0") + call("acme/net/aws", "1.0.0")}
     assert report(write(tmp_path, files), exit_code=3).rules == {"missing-lock"}
+
+
+def test_a_lock_with_constraints_that_the_files_lack_says_so(tmp_path):
+    entry = lock("hashicorp/aws", "5.1.0", "~> 5.0")
+    files = {"main.tf": BACKEND + 'resource "aws_vpc" "a" {}\n', LOCK: entry}
+    [finding] = report(write(tmp_path, files)).findings("lock-constraints")
+    assert finding["message"].endswith('are "~> 5.0" in the lock, and none in the files')
