@@ -1,17 +1,16 @@
-"""A second core reads and parses a large estate while the first starts up, walks it and asks git.
+"""A second core reads and parses a large estate while the first does the rest of the scan.
 
 This only ever saves time: whatever the other process does not deliver is read here.
 """
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import Self
 
 from msgspec import Struct, msgpack
 
-from pinman.workspace.child import Child, has_spare_core
+from pinman.workspace.child import Child, start_child
 from pinman.workspace.facts import Facts
 from pinman.workspace.files import Disk, Listing, join
 from pinman.workspace.loader import Content, Loader
@@ -21,6 +20,9 @@ LARGE = 100
 """The number of directories from which a second process pays for itself."""
 # To read a batch, then parse it, then merge it is a tenth faster than to take turns for each file.
 _BATCH = 24
+
+_Guess = tuple[list[str], dict[str, Listing]]
+"""The directories that will be delivered, and all that was listed on the way to them."""
 
 
 class _Delivery(Struct, array_like=True):
@@ -32,37 +34,40 @@ class _Delivery(Struct, array_like=True):
 
 
 class ReadAhead:
-    """The disk and the loader for one scan of `base`. Reading starts at once."""
+    """The disk and the loader for one scan of `base`, and the process that fills them."""
 
-    def __init__(self, base: Path) -> None:
+    def __init__(self, base: Path, *, guess: bool = False) -> None:
+        """With `guess` reading starts at once, and not when the walk has said what to read."""
         self.disk, self.loader = Disk(base), Loader()
-        self._child: Child | None = None
-        self._has_listings = False
-        directories = _likely_directories(self.disk)
-        if has_spare_core() and len(first := list(islice(directories, LARGE))) == LARGE:
-            with suppress(OSError):
-                self._child = Child(_messages(self.disk, chain(first, directories)))
+        self._guessed: list[str] = []
+        self._child: Child | None = start_child(_guesswork(self.disk)) if guess else None
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self._child:
             self._child.close()
             self._child = None
 
     def take_listings(self) -> None:
-        if not self._has_listings and self._child and (message := self._child.receive()):
-            self.disk.listings |= msgpack.decode(message, type=dict[str, Listing])
-            self._has_listings = True
+        """Those that came with the guess, if it has been made by now."""
+        if not self._guessed and self._child and (message := self._child.receive()):
+            self._guessed, listings = msgpack.decode(message, type=_Guess)
+            self.disk.listings |= listings
 
     def as_ready(self, paths: Sequence[str]) -> Iterator[str]:
-        """Each of `paths`, once the loader has its files. Rather than wait, read from the end."""
-        loader, waiting = self.loader, dict.fromkeys(paths)
+        """Each of `paths`, in any order, once the loader has its files."""
+        self.take_listings()
+        if 2 * len(set(paths).symmetric_difference(self._guessed)) >= len(paths):
+            self.close()  # if there is a child, it has strayed into an ignored or excluded tree
+            if len(paths) >= LARGE:
+                self._child = start_child(_deliveries(self.disk, paths))
+        return self._meet_halfway(dict.fromkeys(paths))
+
+    def _meet_halfway(self, waiting: dict[str, None]) -> Iterator[str]:
+        """The child reads from the start. Rather than wait for it, read from the end."""
+        loader = self.loader
         delivered: list[Content] = []
         while waiting:
-            self.take_listings()
-            if self._has_listings and self._child and (message := self._child.receive()):
+            if self._child and (message := self._child.receive()):
                 delivery = msgpack.decode(message, type=_Delivery)
                 delivered += (loader.learn(*new) for new in delivery.new)
                 loader.ready = {file: delivered[index] for file, index in delivery.files.items()}
@@ -82,33 +87,34 @@ _early: dict[Path, ReadAhead] = {}
 def start_early(path: str) -> ReadAhead:
     """For the next scan of `path`, if one comes. No file may be changed before then."""
     base = Path(path).resolve()
-    ahead = _early[base] = ReadAhead(base)
+    ahead = _early[base] = ReadAhead(base, guess=True)
     return ahead
 
 
-def take_or_start(base: Path) -> ReadAhead:
+def read_ahead(base: Path) -> ReadAhead:
     return _early.pop(base, None) or ReadAhead(base)
 
 
-def _likely_directories(disk: Disk) -> Iterator[str]:
-    """A guess at where the walk will go, since git has not yet said what it ignores."""
-    ahead = ["."]
+def _guesswork(disk: Disk) -> Iterator[bytes]:
+    """A guess at what the walk will find, since git has not yet said what it ignores."""
+    guessed, ahead = [], ["."]
     while ahead:
         directory = ahead.pop()
         with suppress(OSError):
-            for name in reversed(disk.listing(directory).directories):
+            listing = disk.listing(directory)
+            if any(map(is_config, listing.files)):
+                guessed.append(directory)
+            for name in reversed(listing.directories):
                 if name[0] != "." and name != "node_modules":
                     ahead.append(join(directory, name))
-            yield directory
+    yield msgpack.encode((guessed, disk.listings))
+    yield from _deliveries(disk, guessed)
 
 
-def _messages(disk: Disk, directories: Iterator[str]) -> Iterator[bytes]:
-    """All listings, and then the deliveries."""
-    configured = iter([d for d in directories if any(map(is_config, disk.listing(d).files))])
-    yield msgpack.encode(disk.listings)
-    loader = Loader()
+def _deliveries(disk: Disk, directories: Sequence[str]) -> Iterator[bytes]:
+    loader, waiting = Loader(), iter(directories)
     indexes: dict[int, int] = {}
-    while batch := list(islice(configured, _BATCH)):
+    while batch := list(islice(waiting, _BATCH)):
         delivery = _Delivery(batch, [], {})
         for file, (data, facts) in _read(disk, batch, loader).items():
             if id(facts) not in indexes:

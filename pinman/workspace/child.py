@@ -1,19 +1,26 @@
 """A forked process that sends messages, which its parent takes without ever waiting."""
 
+import gc
 import os
 import signal
 import sys
+import tempfile
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
 
 _HEADER = 8
+_WATCH_SECONDS = 0.1
 
 
-def has_spare_core() -> bool:
+def start_child(messages: Iterable[bytes]) -> "Child | None":
+    """None where there is no core to spare, or no process to be had."""
     # With another thread running, the child could inherit a lock that nobody will release.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
-    return can_fork and len(os.sched_getaffinity(0)) > 1
+    with suppress(OSError):
+        if can_fork and len(os.sched_getaffinity(0)) > 1:
+            return Child(messages)
+    return None
 
 
 class Child:
@@ -21,12 +28,13 @@ class Child:
 
     def __init__(self, messages: Iterable[bytes]) -> None:
         # A pipe would fill up, and stall the child, while the parent is busy elsewhere.
-        self._shared = open(os.memfd_create("pinman"), "r+b")  # noqa: SIM115 - until `close`
+        self._shared = tempfile.TemporaryFile()  # noqa: SIM115 - until `close`
         self._offset = 0
+        parent = os.getpid()
         self._pid = os.fork()
         if not self._pid:
             try:
-                os.closerange(0, 3)  # whoever reads the parent's output must not wait for this one
+                _serve_only(parent)
                 for message in messages:
                     self._shared.writelines((len(message).to_bytes(_HEADER), message))
                     self._shared.flush()
@@ -45,6 +53,16 @@ class Child:
         return message
 
     def close(self) -> None:
-        with self._shared, suppress(ProcessLookupError, ChildProcessError):  # SIGCHLD is ignored
-            os.kill(self._pid, signal.SIGKILL)
-            os.waitpid(self._pid, 0)
+        # Where SIGCHLD is ignored a child is gone once it ends, and its id may be another's by now.
+        with self._shared, suppress(ProcessLookupError, ChildProcessError):
+            if not os.waitpid(self._pid, os.WNOHANG)[0]:
+                os.kill(self._pid, signal.SIGKILL)
+                os.waitpid(self._pid, 0)
+
+
+def _serve_only(parent: int) -> None:
+    """Run no finalizer or signal handler of the program that was copied, and end if it does."""
+    gc.disable()
+    signal.pthread_sigmask(signal.SIG_SETMASK, signal.valid_signals() - {signal.SIGALRM})
+    signal.signal(signal.SIGALRM, lambda *_: os.getppid() == parent or os._exit(0))
+    signal.setitimer(signal.ITIMER_REAL, _WATCH_SECONDS, _WATCH_SECONDS)

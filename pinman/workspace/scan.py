@@ -1,7 +1,7 @@
 """The estate on disk to its directories."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from pinman.model.finding import under
 from pinman.model.pins import CiList
 from pinman.model.progress import Progress
 from pinman.policy import Policy
-from pinman.workspace.ahead import ReadAhead, take_or_start
+from pinman.workspace.ahead import ReadAhead, read_ahead
 from pinman.workspace.callers import Callers
 from pinman.workspace.engines import Engines
 from pinman.workspace.files import Disk, join
@@ -53,7 +53,7 @@ def policy_prefix(policy: Policy, base: Path) -> str:
 
 def scan(base: Path, policy: Policy, engine: Engine | None, progress: Progress) -> Workspace:
     """`base` is absolute, with no symlinks. An `engine` overrules the policy and all evidence."""
-    with take_or_start(base) as ahead:
+    with closing(read_ahead(base)) as ahead:
         return _Scan(ahead, policy, engine).run(progress)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="there is one pr
 
 # The parent lets the child finish before it scans, so that the counts are always the same.
 COUNTING = """
-import os, signal, sys
+import os, signal, sys, time
 from contextlib import suppress
 from pinman.cli import main
 from pinman.workspace import child, loader
@@ -26,6 +27,9 @@ parse, start, leave = loader.Loader._parse, child.Child.__init__, os._exit
 
 def counted(*given):
     parsed.append(1)
+    if mode == "never ends" and os.getpid() != parent:
+        os.kill(parent, signal.SIGTERM)
+        time.sleep(120)
     if mode == "dies" and os.getpid() != parent and len(parsed) > 60:
         os.kill(os.getpid(), signal.SIGKILL)
     return parse(*given)
@@ -42,6 +46,8 @@ def told(code):
 
 loader.Loader._parse, child.Child.__init__, os._exit = counted, finished, told
 os.sched_getaffinity = lambda _: {0} if mode == "one core" else {0, 1}
+if mode == "built for old systems":  # as conda-forge's Python is
+    vars(os).pop("memfd_create", None)
 if mode == "children are not waited for":
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 main()
@@ -77,8 +83,9 @@ def alone(estate):
     return run("one core", estate)
 
 
-def test_the_second_process_does_most_of_the_parsing(estate, alone):
-    report, parsed = run("two cores", estate)
+@pytest.mark.parametrize("mode", ["two cores", "built for old systems"])
+def test_the_second_process_does_most_of_the_parsing(estate, alone, mode):
+    report, parsed = run(mode, estate)
     assert report == alone[0]
     assert parsed < alone[1] / 5
 
@@ -102,3 +109,46 @@ def test_a_name_that_is_not_utf8_does_no_harm(estate, tmp_path):
     copy = Path(shutil.copytree(estate, tmp_path / "copy", symlinks=True))
     (copy / "a7" / os.fsdecode(b"caf\xe9.txt")).write_text("")
     assert run("two cores", copy)[0] == run("one core", copy)[0]
+
+
+def test_a_guess_that_strays_into_an_ignored_tree_is_dropped(estate, tmp_path):
+    copy = Path(shutil.copytree(estate, tmp_path / "copy", symlinks=True))
+    ignored = {f"0/{n}/main.tf": f'provider "p{n}" {{}}\n' for n in range(3 * LARGE)}
+    write(copy, ignored | {".gitignore": "/0/\n"})
+    # Each child dies after 60 files, so only a second one can have delivered any that count.
+    assert run("dies", copy)[1] < run("one core", copy)[1]
+
+
+def test_it_does_not_outlive_a_parent_that_is_killed(estate):
+    """Were it left, it would hold the pipe open."""
+    command = [sys.executable, "-c", COUNTING, "never ends", "report", estate, "--offline"]
+    assert subprocess.run(command, stdout=subprocess.PIPE, timeout=60).returncode == -signal.SIGTERM
+
+
+HOST = """
+import gc, os, signal, time
+from pinman.workspace.child import Child
+
+class Garbage:
+    def __del__(self):
+        os.write(1, b"finalized ")
+
+def messages():
+    os.kill(os.getpid(), signal.SIGUSR1)
+    yield bytes(len([[] for _ in range(100_000)]))
+
+signal.signal(signal.SIGUSR1, lambda *_: os.write(1, b"handled "))
+gc.collect()
+garbage = Garbage()
+garbage.itself = garbage
+del garbage
+child = Child(messages())
+while not child.receive():
+    time.sleep(0.01)
+child.close()
+"""
+
+
+def test_it_runs_no_code_of_a_program_that_calls_the_library():
+    done = subprocess.run([sys.executable, "-c", HOST], capture_output=True, timeout=60)
+    assert (done.stdout, done.stderr) == (b"finalized ", b"")
