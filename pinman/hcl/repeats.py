@@ -8,11 +8,12 @@ from pinman.hcl.expressions import ExpressionParser
 from pinman.hcl.patterns import NAME, many, pattern
 
 _LONGEST = 20_000
-_DEEPER_LINES = many(r"(?: (?P=indent) [ \t] .*+ | \r )? \n")
+# Both must be quick also where the guess is wrong, since the next argument looks at the same text.
+_DEEPER_LINES = many(r"(?P=indent) [ \t] .*+ \n", r"[\r\n]++")
+_HEREDOC = rf"<<-? (?P<marker> {NAME} ) \r?\n (?: .*+ \n )*? [^\S\n]*+ (?P=marker) [^\S\n]*+ \n"
 _LIKELY_ARGUMENT = pattern(rf"""
     (?P<indent> [ \t]*+ ) (?P<name> {NAME} ) [ \t]*+ = [ \t]*+
-    (?P<rest> <<-? (?P<marker> {NAME} ) \r?\n (?: .*+ \n )*? [ \t]*+ (?P=marker) \r?\n
-            | .*+ \n (?: {_DEEPER_LINES} (?P=indent) [\]}})] .*+ \n )? )
+    (?P<rest> {_HEREDOC} | .*+ \n (?: {_DEEPER_LINES} (?P=indent) [\]}})] .*+ \n )? )
 """)
 
 

@@ -3,8 +3,11 @@
 import random
 from pathlib import Path
 
+import pytest
+
 from pinman import hcl
 from pinman.hcl import parser
+from pinman.hcl.repeats import whole_argument
 from tests.support.mutants import mutate
 
 GRAMMAR = (Path(__file__).parents[1] / "data" / "grammar.tf").read_text()
@@ -31,3 +34,10 @@ def test_spans_and_diagnostics_are_those_of_the_full_grammar(monkeypatch):
     remembering = parsed(texts)
     monkeypatch.setattr(parser, "whole_argument", lambda text, start: None)
     assert parsed(texts) == remembering
+
+
+@pytest.mark.parametrize("end", ["E", "E ", "\tE\t\r", "\fE\xa0"])
+def test_the_search_for_a_heredocs_end_stops_where_the_grammar_does(end):
+    """Or each such heredoc would cost a search through thousands of lines."""
+    first = f"a = <<E\n{end}\n"
+    assert whole_argument(first + "b = <<E\nE\n", 0)[2] == len(first)
