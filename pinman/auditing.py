@@ -69,8 +69,18 @@ def open_catalog(options: Options) -> Catalog:
     return Catalog(offline=options.offline, snapshot=options.catalog, use_cache=options.use_cache)
 
 
+def real_path(path: Path) -> Path:
+    """For a path that a user gave. It need not exist."""
+    try:
+        return path.resolve()
+    except FileNotFoundError:
+        raise PinmanError("the working directory no longer exists") from None
+    except RuntimeError:
+        raise PinmanError(f"{path} is a loop of symlinks") from None
+
+
 def read_estate(options: Options, catalog: Catalog, progress: Progress) -> Session:
-    base = options.path.resolve()
+    base = real_path(options.path)
     if not base.is_dir():
         raise PinmanError(f"{options.path} is not a directory")
     policy_file = options.policy or find_policy(base, find_top(base))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pinman.auditing import Options, open_catalog, read_estate
+from pinman.auditing import Options, open_catalog, read_estate, real_path
 from pinman.errors import PinmanError
 from pinman.model.answers import Unknown
 from pinman.model.audit import Audit, Unread
@@ -54,7 +54,7 @@ def audit_paths(paths: Sequence[Path], options: Options, progress: Progress) -> 
 
 
 def _homes(paths: Sequence[Path]) -> dict[str, Path]:
-    given = {path.resolve(): path for path in paths}
+    given = {real_path(path): path for path in paths}
     for inner, outer in permutations(given, 2):
         if inner.is_relative_to(outer):
             raise PinmanError(f"{given[inner]} lies inside {given[outer]}: name only one of them")

@@ -17,32 +17,34 @@ def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":
         # The engines find a module by the UTF-8 of its source, whatever the locale.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    # One that was closed, as by `2>&-`, is None.
+    sys.stdout, sys.stderr = (s or open(os.devnull, "w") for s in (sys.stdout, sys.stderr))  # noqa: SIM115
     # A run builds millions of small objects and frees few: collecting them costs a fifth of it.
     gc.disable()
-    if sys.argv[1:2] in _ONLY_READ:
-        from pinman.workspace.ahead import start_early
-
-        # The other imports leave time to parse thousands of files. A wrong guess does no harm.
-        with start_early(next(filter(os.path.isdir, sys.argv[2:]), ".")) as _kept_to_the_end:
-            code = _run()
-    else:
-        code = _run()
-    _leave(code)
-
-
-def _run() -> int:
-    from pinman.cli.app import app
-
+    ahead, code = None, 0
     try:
+        if sys.argv[1:2] in _ONLY_READ:
+            from pinman.workspace.ahead import start_early
+
+            # The other imports leave time to parse thousands of files. A wrong guess does no harm.
+            with suppress(FileNotFoundError):  # the command will say that there is no `.`
+                ahead = start_early(next(filter(os.path.isdir, sys.argv[2:]), "."))
+        from pinman.cli.app import app
+
         app(prog_name="pinman")
     except SystemExit as end:
-        return int(end.code or 0)
-    return 0
+        code = int(end.code or 0)
+    except KeyboardInterrupt:  # during the imports, so `Exit.INTERRUPTED` is not yet there
+        code = 130
+    finally:
+        if ahead:
+            ahead.close()
+    _leave(code)
 
 
 def _leave(code: int) -> None:
     """At once. Python would first free every object, and wait for each open request."""
-    for stream in filter(None, (sys.stdout, sys.stderr)):
+    for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):  # whoever wrote to it has dealt with that
             stream.flush()
     os._exit(code)

@@ -7,15 +7,25 @@ from typing import Any
 
 import click
 
-from pinman.auditing import Options
+from pinman.auditing import Options, real_path
 from pinman.cli.output import Output
 from pinman.errors import PinmanError
 from pinman.model.engine import Engine
 from pinman.selection import Selection
 
 Command = Callable[..., int]
-FILE = click.Path(dir_okay=False, path_type=Path)
-DIRECTORY = click.Path(file_okay=False, path_type=Path)
+
+
+class _Path(click.Path):
+    """One that is known to resolve, so that no command need ask again."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        real_path(Path(value))
+        return super().convert(value, param, ctx)
+
+
+FILE = _Path(dir_okay=False, path_type=Path)
+DIRECTORY = _Path(file_okay=False, path_type=Path)
 
 path_argument = click.argument("path", type=DIRECTORY, default=".")
 

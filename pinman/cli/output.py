@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Container, Iterable
+from contextlib import suppress
 from enum import IntEnum
 from pathlib import Path
 from typing import TypeVar
@@ -30,7 +31,8 @@ class Exit(IntEnum):
 
 
 def warn(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    with suppress(OSError):  # a full disk or a closed pipe must not change the exit code
+        print(printable(message), file=sys.stderr)
 
 
 class Output(Struct, frozen=True):

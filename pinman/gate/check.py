@@ -1,5 +1,7 @@
 """The gate: an audit, less what a baseline accepts and what a change does not reach."""
 
+from contextlib import suppress
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,10 +69,11 @@ def _baseline(accepted: frozenset[Entry], context: Context, prefix: str) -> "Bas
 
 
 def _in_checkout(path: Path) -> str:
-    """A runner without git unpacks an archive, and starts the job at its top."""
-    real, here = path.resolve(), Path().resolve()
-    top = find_top(real) or (here if real.is_relative_to(here) else real)
-    return real.relative_to(top).as_posix()
+    """A runner without git unpacks an archive, and says where."""
+    real = path.resolve()
+    named = filter(None, map(os.environ.get, ("GITHUB_WORKSPACE", "CI_PROJECT_DIR")))
+    above = (top for name in named if real.is_relative_to(top := Path(name).resolve()))
+    return real.relative_to(find_top(real) or next(above, real)).as_posix()
 
 
 def _is_reached(finding: Finding, change: Change) -> bool:
