@@ -174,8 +174,7 @@ class ExpressionParser(Cursor):
             while pair := self.skim and patterns.SIMPLE_PAIR.match(self.text, self.offset):
                 parts += (Node("skimmed", *pair.span(1)), Node("skimmed", *pair.span(2)))
                 self.offset = pair.end()
-            key = self.skim and patterns.SIMPLE_KEY.match(self.text, self.offset)
-            if key and key[1]:
+            if key := self.skim and patterns.SIMPLE_KEY.match(self.text, self.offset):
                 parts.append(Node("skimmed", *key.span(1)))
                 self.offset = key.end()
             elif self.take("}"):

@@ -44,9 +44,7 @@ class _Parser(ExpressionParser):
         else:
             line = self.source.line(self.offset)
             self.diagnostics[line] = Diagnostic(line, "too many errors: the rest was not read")
-        return Document(
-            self.body, tuple(map(self.diagnostics.__getitem__, sorted(self.diagnostics)))
-        )
+        return Document(self.body, tuple([self.diagnostics[n] for n in sorted(self.diagnostics)]))
 
     def _simple_items(self) -> int:
         """Take items for as long as one match each will do. This loop is most of the scan."""

@@ -54,7 +54,7 @@ _SIMPLE = rf"(?: {_SCALAR} | {_LIST} | {_OBJECT} )"
 
 ITEM = pattern(rf"""
     {SPACE}
-    (?: (?P<name> {NAME} ) \ *+ [ \t]*+
+    (?: (?P<name> {NAME} ) \ *+ [ \t]*+  # a run of one character matches faster than one of a set
         (?: = [ \t]*+ (?P<value> {_SIMPLE} ) {LINE_END}
           | (?: "(?P<first> {_PLAIN}*+ )" [ \t]*+ (?: "(?P<second> {_PLAIN}*+ )" [ \t]*+ )? )?
             (?P<open> \{{ ) {LINE_END} )

@@ -4,33 +4,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from pinman.hcl import json_syntax
 from pinman.hcl.document import BadSyntax
 from pinman.hcl.expressions import ExpressionParser
-from pinman.hcl.values import Expression
+from pinman.hcl.values import Expression, as_heredoc
 
 
 def references(expression: Expression) -> set[str]:
     """The first two steps of each: `local.name`, `aws_vpc.main`."""
     if not expression.source.is_json:
         return _references(expression.source.text, expression.start)
-    templates = (f"<<__end__\n{text}\n__end__\n" for text in _strings(expression.value()))
+    templates = map(as_heredoc, _strings(expression.value()))
     return {found for template in templates for found in _references(template, 0)}
-
-
-def elements(expression: Expression) -> list[Expression] | None:
-    """The items of a list that is written out; else None."""
-    source, start = expression.source, expression.start
-    if not source.text.startswith("[", start):
-        return None
-    if source.is_json:
-        return [Expression(source, *span) for span in json_syntax.children(source.text, start)]
-    node = ExpressionParser(source.text, start, skim=True).expression(False)
-    if node.kind == "skimmed":
-        node = ExpressionParser(source.text, start).expression(False)
-    return (
-        [Expression(source, p.start, p.end) for p in node.parts] if node.kind == "tuple" else None
-    )
 
 
 def _references(text: str, start: int) -> set[str]:

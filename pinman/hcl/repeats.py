@@ -41,7 +41,7 @@ def _value_size(lines: str) -> int:
 
 
 @lru_cache(2**10)
-def object_parts(text: str) -> list[tuple[int, int]] | None:
-    """Where the keys and values stand, in turn, if the valid expression `text` is an object."""
+def collection_parts(text: str) -> list[tuple[int, int]] | None:
+    """Where the parts stand, if the valid expression `text` is an object or a list."""
     node = ExpressionParser(text, skim=True).expression(False)
-    return [(part.start, part.end) for part in node.parts] if node.kind == "object" else None
+    return [(p.start, p.end) for p in node.parts] if node.kind in ("object", "tuple") else None

@@ -10,7 +10,7 @@ from pinman.hcl.evaluate import NotConstant, Scope, evaluate
 from pinman.hcl.expressions import ExpressionParser, Node
 from pinman.hcl.functions import to_text
 from pinman.hcl.patterns import PLAIN_STRING, pattern
-from pinman.hcl.repeats import object_parts
+from pinman.hcl.repeats import collection_parts
 
 _FIRST_NAME = pattern(r'"? (?: \$\{ )? \s*+ ([\w-]++)')
 
@@ -42,22 +42,36 @@ class Expression(Struct, frozen=True, gc=False):
         if plain := PLAIN_STRING.fullmatch(text, self.start, self.end):
             return plain[1]
         if not self.source.is_json:
-            return evaluate(text, self._node(), scope)
+            return evaluate(text, self.node(), scope)
         value = json_syntax.DECODER.decode(self.text)
         return _expand(value, scope) if scope else value
 
     def items(self) -> list[tuple[str, "Expression"]] | None:
         """The keys and values of an object that is written out; else None."""
-        source, start = self.source, self.start
-        if not source.text.startswith("{", start):
-            return None
-        if source.is_json:
-            parts = [Expression(source, *span) for span in json_syntax.children(source.text, start)]
-        elif (spans := object_parts(f"{self.text}\n")) is not None:
-            parts = [Expression(source, start + first, start + last) for first, last in spans]
-        else:
+        if (parts := self._parts("{")) is None:
             return None
         return [(key._as_key(), value) for key, value in zip(parts[::2], parts[1::2], strict=True)]
+
+    def elements(self) -> list["Expression"] | None:
+        """Those of a list that is written out; else None."""
+        return self._parts("[")
+
+    def node(self) -> Node:
+        """The whole tree of a native expression. Raises `NotConstant`."""
+        try:
+            return ExpressionParser(self.source.text, self.start).expression(False)
+        except TooDeep as error:  # skimming counts one level fewer
+            raise NotConstant(f"is {error}") from None
+
+    def _parts(self, bracket: str) -> list["Expression"] | None:
+        source, start = self.source, self.start
+        if not source.text.startswith(bracket, start):
+            return None
+        if source.is_json:
+            return [Expression(source, *span) for span in json_syntax.children(source.text, start)]
+        if (spans := collection_parts(f"{self.text}\n")) is None:
+            return None
+        return [Expression(source, start + first, start + last) for first, last in spans]
 
     def _as_key(self) -> str:
         text = self.text
@@ -65,12 +79,6 @@ class Expression(Struct, frozen=True, gc=False):
             return to_text(self.value()) if text[0] in '"(' else text
         except (NotConstant, TypeError):
             return text
-
-    def _node(self) -> Node:
-        try:
-            return ExpressionParser(self.source.text, self.start).expression(False)
-        except TooDeep as error:  # skimming counts one level fewer
-            raise NotConstant(f"is {error}") from None
 
 
 def argument(block: Block, name: str) -> Expression | None:
@@ -84,6 +92,11 @@ def arguments(block: Block) -> dict[str, Expression]:
     return {name: Expression(block.source, *block.span(name)[1:]) for name in block.found}
 
 
+def as_heredoc(template: str) -> str:
+    """A JSON string in the one native form in which quotes and backslashes are plain text."""
+    return f"<<__end__\n{template}\n__end__\n"
+
+
 def _expand(value: Any, scope: Scope) -> Any:
     if isinstance(value, dict):
         return {key: _expand(item, scope) for key, item in value.items()}
@@ -91,8 +104,7 @@ def _expand(value: Any, scope: Scope) -> Any:
         return [_expand(item, scope) for item in value]
     if not isinstance(value, str) or "{" not in value:
         return value
-    # A heredoc is the one native form in which quotes and backslashes are plain text.
-    heredoc = f"<<__end__\n{value}\n__end__\n"
+    heredoc = as_heredoc(value)
     try:
         node = ExpressionParser(heredoc).expression(False)
     except BadSyntax as error:

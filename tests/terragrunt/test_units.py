@@ -234,3 +234,9 @@ def test_templates_and_files_to_generate_from_are_no_roots(audit):
     found = audit(files | AWS).directories
     assert [path for path, d in found.items() if d["kind"] == "root"] == ["a", "stamped"]
     assert found["shared"]["reason"] == "its files are copied into a"
+
+
+def test_a_source_that_is_nested_to_the_limit_is_unresolved(audit):
+    audited = audit({"a/terragrunt.hcl": source("(" * 128 + "local.x" + ")" * 128)})
+    [finding] = audited.findings("unresolved")
+    assert "nested more than 128 levels" in finding["message"]

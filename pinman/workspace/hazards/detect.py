@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from pinman import hcl
-from pinman.hcl.references import elements, references
+from pinman.hcl.references import references
 from pinman.model.hazard import Hazard, HazardKind
 from pinman.workspace.hazards.blocks import Argument, Blocks, Resource
 
@@ -36,7 +36,7 @@ def deferred_data(blocks: Blocks) -> Iterator[Hazard]:
         indirect = _through_locals(direct, blocks) - direct
         redundant = {
             target[0]: entry.line
-            for entry in elements(given.value) or ()
+            for entry in given.value.elements() or ()
             if (target := _TARGET.match(_plain(entry)))
             and target[0] in indirect
             and target[0] in blocks.managed
@@ -64,7 +64,7 @@ def lost_destroy(blocks: Blocks) -> Iterator[Hazard]:
 
 
 def _ignored(value: hcl.Expression) -> str | None:
-    names = [_plain(each) for each in elements(value) or ()]
+    names = [_plain(each) for each in value.elements() or ()]
     if _plain(value) == "all" or names == ["*"]:
         return "all changes"
     more = f" and {len(names) - _MOST_SHOWN} more" if len(names) > _MOST_SHOWN else ""
@@ -89,7 +89,7 @@ def _through_locals(direct: set[str], blocks: Blocks) -> set[str]:
 
 def _depends(resource: Resource) -> bool:
     given = resource.arguments.get("depends_on")
-    return bool(given and elements(given.value))
+    return bool(given and given.value.elements())
 
 
 def _is_true(given: Argument | None) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from pinman import hcl
-from pinman.hcl.expressions import ExpressionParser, Node
+from pinman.hcl.expressions import Node
 
 _VALUE = "pinman_unknown_value"
 _REGION = "/*pinman_unknown_region*/"
@@ -20,7 +20,10 @@ _MAY_PIN = re.compile(
 
 def alternatives(expression: hcl.Expression, scope: hcl.Scope) -> Iterator[str]:
     """The strings that a conditional may give, as far as they are constant."""
-    waiting = [_node(expression)]
+    try:
+        waiting = [expression.node()]
+    except hcl.NotConstant:
+        return
     for node in waiting:
         if node.kind == "conditional":
             waiting += node.parts[1:]
@@ -55,7 +58,7 @@ def _with_stand_ins(heredoc: hcl.Expression, scope: hcl.Scope) -> tuple[str, lis
     """The heredoc with its lines where they were, and each `%{if}` or `%{for}` that was cut."""
     text, done, depth = heredoc.source.text, heredoc.start, 0
     pieces, regions = [], []
-    for part in _node(heredoc).parts:
+    for part in heredoc.node().parts:
         if keyword := part.kind == "directive" and _KEYWORD.match(text, part.start):
             if not depth:
                 pieces.append(text[done : part.start])
@@ -100,10 +103,6 @@ def _is_open(text: str) -> bool:
 
 def _wraps_one_value(node: Node) -> bool:
     return node.kind == "string" and [part.kind for part in node.parts] == ["interpolation"]
-
-
-def _node(expression: hcl.Expression) -> Node:
-    return ExpressionParser(expression.source.text, expression.start).expression(False)
 
 
 def _part(whole: hcl.Expression, node: Node) -> hcl.Expression:
