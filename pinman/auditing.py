@@ -19,7 +19,7 @@ from pinman.resolve import engine_releases_date, resolve
 from pinman.rules import Context, run_rules
 from pinman.vcs import find_top
 from pinman.workspace.hazards import HazardReader
-from pinman.workspace.scan import Workspace, policy_prefix, scan
+from pinman.workspace.scan import Workspace, scan
 
 
 class Options(Struct, frozen=True):
@@ -91,7 +91,7 @@ def read_estate(options: Options, catalog: Catalog, progress: Progress) -> Sessi
     context = Context(
         resolve(workspace, catalog, progress),
         policy,
-        policy_prefix(policy, base),
+        workspace.prefix,
         workspace.disk.relative(policy_file.resolve()) if policy_file else POLICY_NAME,
         HazardReader(workspace.loader.contents),
         workspace.ci_list,

@@ -98,6 +98,9 @@ class Resolved(Struct, frozen=True, eq=False):
     why `init` stops before it gets to providers. `damaged` is true if a file of the tree may hide
     a pin, and `whole` if there is no damage and every call was followed. With `may_hide_pin`, a
     claim that a pin is absent must wait for a mended file or an outage's end.
+
+    `path`, `is_root` and `needed` repeat what `directory` and `providers` say, as every rule asks
+    for them: whoever replaces one must keep the other in step.
     """
 
     directory: Directory

@@ -71,19 +71,19 @@ class Pooled:
         unknown = [call.choice.unknown for call in self.calls]
         return Resolved(
             self.directory,
-            self.directory.path,
-            self.is_root,
-            self.visits,
-            self.calls,
-            tuple(providers),
-            tuple(provider for provider in providers if provider.needed),
-            engine_version,
-            stands_alone,
-            blocker,
-            damaged,
-            whole,
-            damaged or any(each and each.cause is Cause.FAILED for each in unknown),
-            tuple(gaps),
+            path=self.directory.path,
+            is_root=self.is_root,
+            visits=self.visits,
+            calls=self.calls,
+            providers=tuple(providers),
+            needed=tuple(provider for provider in providers if provider.needed),
+            engine_version=engine_version,
+            stands_alone=stands_alone,
+            blocker=blocker,
+            damaged=damaged,
+            whole=whole,
+            may_hide_pin=damaged or any(each and each.cause is Cause.FAILED for each in unknown),
+            gaps=tuple(gaps),
         )
 
     def _engine_version(self) -> EngineVersion:

@@ -2,36 +2,23 @@
 
 import graphlib
 from collections import defaultdict
-from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pinman import hcl
-from pinman.model.address import InvalidAddress
 from pinman.model.answers import Cause, Unknown
-from pinman.model.config import UNIT_SOURCE, Module, ModuleCall
+from pinman.model.config import UNIT_SOURCE, Module
 from pinman.model.directory import Directory, Kind
-from pinman.model.engine import Engine
-from pinman.model.source import (
-    LocalSource,
-    ModuleSource,
-    RegistrySource,
-    RemoteSource,
-    parse_source,
-    redact,
-)
+from pinman.model.source import LocalSource
 from pinman.model.tree import Call, Failure, Fault, ModuleChoice, Visit
+from pinman.resolve.calls import NO_CHOICE, read_call
 from pinman.resolve.remote import Request, Target
-from pinman.versions import Constraint, Grammar, InvalidConstraint, parse_constraint
-from pinman.workspace.files import Files, InSubmodule, join
-from pinman.workspace.loader import unreadable
+from pinman.workspace.files import Files, InSubmodule, join, unreadable
 from pinman.workspace.scan import Workspace
 from pinman.workspace.scope import ModuleScope
 
 MAX_DEPTH = 100
 MAX_VISITS = 5_000
-_FOUND = ModuleChoice()
 _TOO_LARGE = Unknown(
     f"the module tree is over the limit of {MAX_DEPTH} levels or {MAX_VISITS:,} modules",
     Cause.FAILED,
@@ -66,7 +53,7 @@ class TreeWalk:
     def requests(self) -> list[Request]:
         """Read this level's calls, and say which remote modules `advance` will need."""
         self._pending = [
-            (step, _read_call(step, block))
+            (step, read_call(step.visit, block, step.scope))
             for step in self._level
             for block in step.visit.module.calls
         ]
@@ -79,7 +66,7 @@ class TreeWalk:
                 call = self._link(step, call, targets[request])
             elif isinstance(call.source, LocalSource):
                 path = step.files.real(join(step.visit.module.path, call.source.path))
-                call = self._link(step, call, Target(_FOUND, step.files, path))
+                call = self._link(step, call, Target(NO_CHOICE, step.files, path))
             self.calls.append(call)
         if not self._level and self._again:
             self._mark_cycles()
@@ -159,36 +146,3 @@ class TreeWalk:
 
 def _request(call: Call) -> Request | None:
     return (call.remote, call.constraint, call.caller.module.engine) if call.remote else None
-
-
-def _read_call(step: _Step, block: ModuleCall) -> Call:
-    text, version, part = block.source, block.version, "source"
-    try:
-        if block.computed:
-            text = step.scope.call_argument(block.label, part) or ""
-            version = step.scope.call_argument(block.label, part := "version")
-        return Call(
-            step.visit, block, text, *_meaning(text, version, step.visit.module.engine), _FOUND
-        )
-    except hcl.NotConstant as error:
-        choice = ModuleChoice(unknown=Unknown(f"its {part} {error}", Cause.UNSUPPORTED))
-    except InvalidAddress as error:
-        choice = ModuleChoice(failure=Failure(Fault.INVALID, str(error)))
-        block = replace(block, version_place=None)  # so that the finding points at the source
-    except InvalidConstraint as error:
-        choice = ModuleChoice(failure=Failure(Fault.INVALID, str(error)))
-    return Call(step.visit, block, text, None, None, redact(text), None, choice)
-
-
-@cache
-def _meaning(
-    text: str, version: str | None, engine: Engine
-) -> tuple[ModuleSource, RemoteSource | None, str, Constraint | None]:
-    """The fields of a `Call` that depend on its text alone."""
-    source = parse_source(text, engine)
-    constraint = None if version is None else parse_constraint(version, Grammar.MODULE)
-    if constraint and not isinstance(source, RegistrySource):
-        raise InvalidConstraint("only a registry module can have a version")
-    if isinstance(source, LocalSource):
-        return source, None, redact(text), None
-    return source, source, source.name, constraint

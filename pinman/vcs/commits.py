@@ -1,7 +1,7 @@
 """Commits in the user's own work tree, of the given files and no others."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from pinman.vcs.repository import Repository
@@ -13,9 +13,6 @@ _NOBODY = {"NAME": "pinman", "EMAIL": "pinman@noreply.invalid"}
 
 
 class WorkTree(Repository):
-    def git(self, *arguments: str, stdin: bytes = b"", accept: Sequence[int] = (0,)) -> str:
-        return run_git(self.top, arguments, self._environment, stdin=stdin, accept=accept)
-
     def uncommitted(self, paths: Collection[str]) -> list[str]:
         """Those of `paths` that are staged, changed or untracked. One that is ignored is not."""
         status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]

@@ -1,7 +1,7 @@
 """What has changed in a work tree since it parted from another branch."""
 
 from pinman.vcs.repository import Repository
-from pinman.vcs.run import GitFailed, run_git
+from pinman.vcs.run import GitFailed
 
 _DEEPEN = (
     "this is a shallow clone; fetch the history with git fetch --unshallow, "
@@ -28,4 +28,4 @@ class History(Repository):
 
     def _answer(self, *arguments: str) -> str:
         """Empty where git's answer is no."""
-        return run_git(self.top, arguments, self._environment, accept=(0, 1))
+        return self.git(*arguments, accept=(0, 1))

@@ -73,11 +73,14 @@ class Repository:
             if not pattern.startswith("!")
         }
 
+    def git(self, *arguments: str, stdin: bytes = b"", accept: Sequence[int] = (0,)) -> str:
+        return run_git(self.top, arguments, self._environment, stdin=stdin, accept=accept)
+
     def _fields(
         self, arguments: list[str], stdin: bytes = b"", accept: Sequence[int] = (0,)
     ) -> list[str]:
         if self.exists:
-            output = run_git(self.top, arguments, self._environment, stdin=stdin, accept=accept)
+            output = self.git(*arguments, stdin=stdin, accept=accept)
         else:
             with tempfile.TemporaryDirectory() as empty:
                 environment = aimed_at(Path(empty), self.top)

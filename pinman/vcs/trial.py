@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 
 from pinman.vcs.repository import Repository
-from pinman.vcs.run import run_git
 
 
 class _Trial(Repository):
@@ -17,8 +16,7 @@ class _Trial(Repository):
 
     @cached_property
     def _environment(self) -> dict[str, str]:
-        question = ["rev-parse", "--absolute-git-dir"]
-        git_dir = run_git(self._real.top, question, self._real._environment)
+        git_dir = self._real.git("rev-parse", "--absolute-git-dir")
         return {"GIT_DIR": git_dir, "GIT_WORK_TREE": str(self.top)}
 
 

@@ -32,7 +32,7 @@ class Callers:
                     self.linked_files.setdefault(file, module.path)
             for call in module.calls:
                 if not call.computed and not call.source.startswith("."):
-                    continue
+                    continue  # it cannot be local
                 source: str | None = call.source
                 with contextlib.suppress(hcl.NotConstant, InvalidAddress):
                     if call.computed:

@@ -106,5 +106,18 @@ class Engines:
         return inherited
 
 
+def inherit_engines(
+    engines: dict[str, tuple[Engine, str]], roots: list[str], calls: dict[str, list[str]]
+) -> None:
+    """A module is run by whatever runs the root that calls it."""
+    reached, seen = list(roots), set(roots)
+    for caller in reached:
+        for path in calls.get(caller, ()):
+            if path in engines and path not in seen:
+                engines[path] = (engines[caller][0], f"as {caller}")
+                seen.add(path)
+                reached.append(path)
+
+
 def _from(found: tuple[Engine, str] | None) -> tuple[Engine, str] | None:
     return (found[0], f"from {found[1]}") if found else None

@@ -15,7 +15,10 @@ DEFAULT_STATE_FILE = "terraform.tfstate"
 
 
 class Trait(StrEnum):
-    """Signs of what a directory is for. Each top-level block's type is a trait as well."""
+    """What a directory holds, mostly as a sign of what it is for.
+
+    Each top-level block's type is a trait as well.
+    """
 
     BACKEND = "a backend block"
     CLOUD = "a cloud block"

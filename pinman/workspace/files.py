@@ -10,7 +10,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from pinman.model.answers import Package
+from pinman.model.answers import Cause, Package, Unknown
 from pinman.model.links import real_in_package
 
 MAX_FILE_SIZE = 16 * 2**20
@@ -46,6 +46,11 @@ def join(directory: str, name: str) -> str:
 
 def parent(path: str) -> str:
     return posixpath.normpath(f"{path}/..")
+
+
+def locate(files: Files, path: str, listing: Listing, name: str) -> str:
+    """A file that is symlinked into many directories is one file, with one set of findings."""
+    return files.real(join(path, name)) if name in listing.links else join(path, name)
 
 
 class Disk:
@@ -105,6 +110,11 @@ class Disk:
 
 class InSubmodule(OSError):
     """The path may well exist, in a git submodule of the package."""
+
+
+def unreadable(error: OSError) -> Unknown:
+    cause = Cause.UNSUPPORTED if isinstance(error, InSubmodule) else Cause.FAILED
+    return Unknown(f"cannot be read: {(error.strerror or str(error)).lower()}", cause)
 
 
 class PackageFiles:

@@ -62,9 +62,8 @@ class GitView:
 
     def _states_in(self, repository: Repository, paths: dict[str, str]) -> dict[str, State]:
         tracked = self._ask(repository, lambda: repository.tracked, _NONE)
-        lines: dict[str, tuple[str, int, str]] = {}
-        lines = self._ask(
-            repository, lambda: repository.ignore_lines(paths.keys() - tracked), lines
+        lines: dict[str, tuple[str, int, str]] = self._ask(
+            repository, lambda: repository.ignore_lines(paths.keys() - tracked), {}
         )
         deciding = {
             found: IgnoreLine(

@@ -3,23 +3,17 @@
 import errno
 from collections.abc import Iterator
 
-from pinman.model.answers import Cause, Unknown
 from pinman.model.config import LOCK_FILE, Module
 from pinman.model.engine import Engine
 from pinman.workspace import names, reader
 from pinman.workspace.facts import Facts
-from pinman.workspace.files import Files, InSubmodule, Listing, join
+from pinman.workspace.files import Files, Listing, join, locate, unreadable
 from pinman.workspace.merge import ModuleBuilder
 from pinman.workspace.variables import KnownVariables
 
 _LEADS_NOWHERE = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ELOOP)
 
 Content = tuple[bytes, Facts]
-
-
-def unreadable(error: OSError) -> Unknown:
-    cause = Cause.UNSUPPORTED if isinstance(error, InSubmodule) else Cause.FAILED
-    return Unknown(f"cannot be read: {(error.strerror or str(error)).lower()}", cause)
 
 
 class Loader:
@@ -92,13 +86,8 @@ class Loader:
 def config_files(files: Files, path: str, engine: Engine) -> list[tuple[str, str]]:
     """Where each file really is, and its name in the directory, with override files last."""
     listing = files.listing(path)
-    found = sorted(names.read_by(engine, listing.files, names.is_config), key=names.is_override)
+    found = names.in_load_order(engine, listing.files)
     return [(locate(files, path, listing, name), name) for name in found]
-
-
-def locate(files: Files, path: str, listing: Listing, name: str) -> str:
-    """A file that is symlinked into many directories is one file, with one set of findings."""
-    return files.real(join(path, name)) if name in listing.links else join(path, name)
 
 
 def _test_files(

@@ -11,8 +11,7 @@ from pinman.model.address import BUILT_IN, ProviderAddress, parse_provider
 from pinman.model.answers import Cause, Unknown
 from pinman.model.config import LOCK_FILE, Gap, Lock, Module
 from pinman.model.directory import IgnoreLine, LockFile, LockState
-from pinman.workspace.files import Disk, join
-from pinman.workspace.loader import locate, unreadable
+from pinman.workspace.files import Disk, join, locate, unreadable
 
 _IN_STATE = re.compile(r'provider\["([^"]++)"\]')
 _NOT_STATE = Unknown("is damaged, encrypted or older than Terraform 0.13", Cause.UNSUPPORTED)

@@ -51,6 +51,11 @@ def read_by(engine: Engine, names: Iterable[str], kind: Callable[[str], bool]) -
     return [name for name in found if name not in hidden]
 
 
+def in_load_order(engine: Engine, names: Iterable[str]) -> list[str]:
+    """The configuration that `engine` reads, with override files last."""
+    return sorted(read_by(engine, names, is_config), key=is_override)
+
+
 def _hidden_by(name: str) -> str:
     suffix = next(filter(name.endswith, _HIDES))
     return name.removesuffix(suffix) + _HIDES[suffix]

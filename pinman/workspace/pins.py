@@ -11,8 +11,7 @@ from pinman.model.pins import EnginePin
 from pinman.versions import Range, parse_version
 from pinman.versions.npm import parse_npm_range
 from pinman.versions.ranges import bump
-from pinman.workspace.files import Disk
-from pinman.workspace.loader import unreadable
+from pinman.workspace.files import Disk, unreadable
 
 Pins = dict[Engine, EnginePin | None]
 """The engines that something installs. None is a version that cannot be told from the files."""

@@ -90,7 +90,8 @@ def _resource_of(key: tuple[str, ...], block: hcl.Block, facts: Facts) -> Resour
 def _resource(block: hcl.Block, facts: Facts) -> None:
     if _has_labels(block, 2, facts):
         facts.resources.append(_resource_of((block.type, *block.labels), block, facts))
-        if (block.blocks and block.nested("lifecycle")) or "lifecycle" in block.found:  # or JSON's
+        # In JSON it is among the arguments, since `_JSON_SHAPES` does not name it.
+        if (block.blocks and block.nested("lifecycle")) or "lifecycle" in block.found:
             facts.traits.add(Trait.LIFECYCLE)
 
 

@@ -17,7 +17,7 @@ from pinman.model.progress import Progress
 from pinman.policy import Policy
 from pinman.workspace.ahead import ReadAhead, read_ahead
 from pinman.workspace.callers import Callers
-from pinman.workspace.engines import Engines
+from pinman.workspace.engines import Engines, inherit_engines
 from pinman.workspace.files import Disk, join
 from pinman.workspace.gitview import GitView
 from pinman.workspace.kinds import Classifier, Verdict, has_configuration, surely_root
@@ -29,8 +29,12 @@ from pinman.workspace.walk import walk
 
 
 class Workspace(Struct, frozen=True):
-    """`gaps` are those of no one directory; `lock_gaps` are by directory."""
+    """`prefix` is the estate's path as the policy's patterns see it.
 
+    `gaps` are those of no one directory; `lock_gaps` are by directory.
+    """
+
+    prefix: str
     disk: Disk
     loader: Loader
     units: Units
@@ -40,15 +44,6 @@ class Workspace(Struct, frozen=True):
     ci_list: CiList | None
     ci_files: Callable[[str], set[str]]
     loaded_from_outside: Callable[[], dict[str, str]]
-
-
-def policy_prefix(policy: Policy, base: Path) -> str:
-    """The estate's path as the policy's patterns see it.
-
-    A policy that lies elsewhere, as `--policy` allows, speaks of the estate itself.
-    """
-    home = policy.file.parent.resolve() if policy.file else base
-    return base.relative_to(home).as_posix() if base.is_relative_to(home) else "."
 
 
 def scan(base: Path, policy: Policy, engine: Engine | None, progress: Progress) -> Workspace:
@@ -61,15 +56,15 @@ class _Scan:
     def __init__(self, ahead: ReadAhead, policy: Policy, engine: Engine | None) -> None:
         self.ahead, self.disk, self.loader = ahead, ahead.disk, ahead.loader
         self.policy = policy
-        self.prefix = policy_prefix(policy, self.disk.base)
+        self.prefix = _policy_prefix(policy, self.disk.base)
         self.locks = Locks(self.disk)
         self.git = GitView(self.disk)
         ahead.take_listings()
         self.found = walk(self.disk, self.git, self._excluded)
         top = self.disk.relative(self.git.top or self.disk.base)
         self.units = Units(self.disk, self.loader, top)
-        self.unit_at = self.units.find(self.found.directories + self.found.context)
         everywhere = self.found.directories + self.found.context
+        self.unit_at = self.units.find(everywhere)
         self.engines = Engines(self.disk, self.locks, top, everywhere)
         self.told = (engine, "from --engine") if engine else None
         if policy.engine and not engine:
@@ -82,15 +77,10 @@ class _Scan:
         ready = progress(self.ahead.as_ready(paths), "Reading directories", len(paths))
         loaded = {path: self._load(path, engines[path][0], as_root=True) for path in ready}
         modules = [loaded[path] for path in paths]
-        callers = Callers(self.disk)
-        callers.add(modules)
-        for path, unit in self.unit_at.items():
-            for borrowed in unit.borrows:
-                callers.link(path, borrowed, UNIT_SOURCE)
-        if not all(surely_root(m) or m.path in callers.called for m in modules):
-            callers.add(self._context())
+        callers = self._callers(modules)
         verdicts = self._classify(modules, callers)
-        _inherit_engines(engines, verdicts, callers)
+        roots = [path for path, (kind, _) in verdicts.items() if kind is Kind.ROOT]
+        inherit_engines(engines, roots, callers.calls)
         directories = []
         for path in paths:
             (kind, reason), (engine, engine_reason) = verdicts[path], engines[path]
@@ -107,6 +97,7 @@ class _Scan:
         ci_list = self.engines.ci_list()
         gaps = (*self.found.gaps, *self.git.gaps, *self.engines.gaps)
         return Workspace(
+            self.prefix,
             self.disk,
             self.loader,
             self.units,
@@ -117,6 +108,17 @@ class _Scan:
             self.engines.ci_files,
             cache(lambda: self._loaded_from_outside(modules)),
         )
+
+    def _callers(self, modules: list[Module]) -> Callers:
+        """What lies around the estate is loaded only if it could settle a directory's kind."""
+        callers = Callers(self.disk)
+        callers.add(modules)
+        for path, unit in self.unit_at.items():
+            for borrowed in unit.borrows:
+                callers.link(path, borrowed, UNIT_SOURCE)
+        if not all(surely_root(m) or m.path in callers.called for m in modules):
+            callers.add(self._context())
+        return callers
 
     def _loaded_from_outside(self, modules: list[Module]) -> dict[str, str]:
         """Directories and files that the rest of the repository loads, each with one that does."""
@@ -148,6 +150,10 @@ class _Scan:
         exclude = self.policy.exclude
         return bool(exclude.patterns) and exclude.matches(under(self.prefix, path))
 
+    def _is_listed(self, module: Module) -> bool:
+        listed = self.policy.roots
+        return listed is not None and listed.matches(under(self.prefix, module.path))
+
     def _context(self) -> Iterator[Module]:
         for path in self.found.context:
             with suppress(OSError):
@@ -158,12 +164,7 @@ class _Scan:
         classifier = Classifier(self.disk, callers, self.git.prefix)
         listed = self.policy.roots
         is_whole = self.prefix == "." and modules
-        if (
-            is_whole
-            and listed
-            and listed.patterns
-            and not any(listed.matches(m.path) for m in modules)
-        ):
+        if is_whole and listed and listed.patterns and not any(map(self._is_listed, modules)):
             raise PinmanError(  # or every rule about roots would pass, for want of a root
                 f"{self.policy.file}: [workspace] roots matches no directory with "
                 f'configuration; one is "{modules[0].path}"'
@@ -172,22 +173,14 @@ class _Scan:
         for module in modules:
             if not has_configuration(self.disk, module.path) and not surely_root(module):
                 verdicts[module.path] = (Kind.ORPHAN, "has a lock and no configuration")
-            elif listed is not None and listed.matches(under(self.prefix, module.path)):
+            elif self._is_listed(module):
                 verdicts[module.path] = (Kind.ROOT, "the policy lists it")
             elif listed is not None:
                 verdicts[module.path] = classifier.not_a_root(module)
         return verdicts
 
 
-def _inherit_engines(
-    engines: dict[str, tuple[Engine, str]], verdicts: dict[str, Verdict], callers: Callers
-) -> None:
-    """A module is run by whatever runs the root that calls it."""
-    reached = [path for path, (kind, _) in verdicts.items() if kind is Kind.ROOT]
-    seen = set(reached)
-    for caller in reached:
-        for path in callers.calls.get(caller, ()):
-            if path in engines and path not in seen:
-                engines[path] = (engines[caller][0], f"as {caller}")
-                seen.add(path)
-                reached.append(path)
+def _policy_prefix(policy: Policy, base: Path) -> str:
+    """A policy that lies elsewhere, as `--policy` allows, speaks of the estate itself."""
+    home = policy.file.parent.resolve() if policy.file else base
+    return base.relative_to(home).as_posix() if base.is_relative_to(home) else "."

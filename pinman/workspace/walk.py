@@ -8,9 +8,8 @@ from msgspec import Struct
 from pinman.model.answers import Cause, Unknown
 from pinman.model.config import Gap
 from pinman.workspace import names
-from pinman.workspace.files import Disk, join
+from pinman.workspace.files import Disk, join, unreadable
 from pinman.workspace.gitview import GitView
-from pinman.workspace.loader import unreadable
 
 # `.boilerplate` holds the Go templates of `terragrunt scaffold`, under the names of their results.
 _SKIPPED = frozenset((".git", ".terraform", ".terragrunt-cache", ".boilerplate"))

@@ -14,8 +14,7 @@ from pinman.model.config import UNIT_SOURCE, Declaration, Gap, ModuleCall
 from pinman.model.finding import Note, Place
 from pinman.versions import Grammar, InvalidConstraint, parse_constraint
 from pinman.workspace import names
-from pinman.workspace.files import join
-from pinman.workspace.loader import unreadable
+from pinman.workspace.files import join, unreadable
 from pinman.workspace.terragrunt import partial
 from pinman.workspace.terragrunt.scope import Config, Reading
 

@@ -10,8 +10,8 @@ from pinman.model.engine import Engine
 from pinman.model.finding import Place
 from pinman.workspace import names
 from pinman.workspace.facts import Facts, Trait
-from pinman.workspace.files import Disk, Files
-from pinman.workspace.loader import Loader, locate
+from pinman.workspace.files import Disk, Files, locate
+from pinman.workspace.loader import Loader
 from pinman.workspace.merge import ModuleBuilder
 from pinman.workspace.terragrunt.scope import Reading
 from pinman.workspace.terragrunt.unit import Generated, Unit, read_unit
@@ -94,9 +94,7 @@ class Units:
         for generated in unit.generated:
             if generated.replaces or generated.name not in working:
                 working[generated.name] = generated
-        for name in sorted(
-            names.read_by(engine, sorted(working), names.is_config), key=names.is_override
-        ):
+        for name in names.in_load_order(engine, sorted(working)):
             builder.origins[name] = origin = working[name]
             facts: Facts | None
             if isinstance(origin, Generated):
