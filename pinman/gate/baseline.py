@@ -23,12 +23,12 @@ class Baseline:
 
     def judge(self, findings: Sequence[Finding]) -> tuple[tuple[Finding, ...], list[Entry]]:
         """The new findings, each with only the roots that it is new for, and the stale entries."""
-        new, stale = [], self._stale(findings)
+        new = []
         for finding in findings:
             left = [o for o in owners(finding) if not self._accepts(self._entry(finding, o))]
             if rest := only_for(finding, left):
-                new.append(self._drift.judge(rest, stale) if rest.rule in SPLITS else rest)
-        return tuple(sorted(filter(None, new), key=harm)), stale
+                new.append(self._drift.judge(rest) if rest.rule in SPLITS else rest)
+        return tuple(sorted(filter(None, new), key=harm)), self._stale(findings)
 
     def renewed(self, findings: Sequence[Finding]) -> set[Entry]:
         """Today's findings, and the entries that this run could not judge."""

@@ -1,6 +1,5 @@
 """The gate: an audit, less what a baseline accepts and what a change does not reach."""
 
-from contextlib import suppress
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING

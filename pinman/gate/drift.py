@@ -39,7 +39,7 @@ class Drift:
             subject, _, major = mark.subject.rpartition("@")
             self._marked[mark.rule, subject] = tuple(map(int, major.split(".")))
 
-    def judge(self, split: Finding, stale: Collection[Entry]) -> Finding | None:
+    def judge(self, split: Finding) -> Finding | None:
         """None if releases alone made it."""
         rule, subject = split.rule, entry(".", split.rule, split.subject).subject
         if any((each.rule, each.subject) == (rule, subject) for each in self._accepted):
@@ -52,8 +52,6 @@ class Drift:
             return split
         if marked := self._marked.get((rule, subject)):
             return split if any(major < marked for major in majors) else None
-        if any(not self._unpinned(rule, usage).isdisjoint(stale) for usage in held):
-            return split  # that root has been pinned since
         return replace(split, level=Level.WARN, message=split.message + _UNSURE) if held else None
 
     def marks(self, entries: Set[Entry], unsure: Collection[str]) -> set[Entry]:

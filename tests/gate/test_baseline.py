@@ -84,7 +84,7 @@ def splits(findings):
     ("before", "after", "level"),
     [
         pytest.param(pinned("~> 6.0"), pinned("~> 5.0"), "deny", id="the one pin goes back"),
-        pytest.param(FLOOR, pinned("~> 5.0"), "deny", id="an accepted root is pinned"),
+        pytest.param(FLOOR, pinned("~> 5.0"), "warn", id="an accepted root is pinned"),
         pytest.param(FLOOR, pinned(">= 5.0, != 6.0.0"), "warn", id="it shuts out the newest"),
         pytest.param(CLEAN, pinned("~> 5.0"), "warn", id="nothing was pinned before"),
     ],
@@ -94,6 +94,14 @@ def test_an_edit_that_splits_off_from_unpinned_roots_is_shown(estate, found, bef
     accept()
     estate({"a/main.tf": after})
     assert splits(found(*USE)) == [(level, "a", "floats")]
+
+
+def test_a_release_after_a_neutral_fix_does_not_stop_the_gate(estate, registry, found):
+    estate({"floats/main.tf": FLOOR, "a/main.tf": FLOOR})
+    accept()
+    assert pinman("fix", "--root", "a", "--no-lock").exit_code == 0
+    registry.spec["providers"]["hashicorp/aws"].append("7.0.0")
+    assert splits(found(*USE, "--no-cache")) == [("warn", "a", "floats")]
 
 
 def test_a_lock_that_goes_back_splits_off_from_unpinned_roots(estate, found):

@@ -131,9 +131,15 @@ def test_places_are_from_the_repositorys_top_and_text_is_no_link(estate):
 
 
 @pytest.mark.parametrize("form", ["sarif", "github", "gitlab"])
-def test_a_checkout_without_git_gives_places_from_where_the_job_runs(estate, form):
-    estate({"infra/a/main.tf": FLOOR})
-    assert "infra/a/main.tf" in check(form, "infra").stdout
+@pytest.mark.parametrize("variable", ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"])
+def test_without_git_places_are_from_the_checkout_that_the_runner_names(
+    estate, monkeypatch, form, variable
+):
+    top = estate({"infra/a/main.tf": FLOOR})
+    assert "infra/a/main.tf" not in check(form, "infra").stdout
+    monkeypatch.setenv(variable, str(top))
+    monkeypatch.chdir(top / "infra")
+    assert "infra/a/main.tf" in check(form, ".").stdout
 
 
 def test_sarif_links_to_its_related_lines_as_github_shows_no_others(estate, registry):
