@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.files import commit, git, write
 from tests.support.fixing import LOCK, fix
-from tests.support.hcl import BACKEND, requires
+from tests.support.hcl import BACKEND, call, requires
 from tests.support.run import pinman
 
 ROOTS = {f"{name}/main.tf": BACKEND + requires(aws="~> 5.0") for name in ("a", "b[1]")}
@@ -80,7 +80,6 @@ def test_an_ignored_directory_is_not_opened(estate):
     ("inside", "flags", "code", "freed"),
     [
         (".", ["--offline"], 3, ""),
-        (".", ["--no-lock"], 0, ""),
         (".", ["--root", "a"], 0, f"!/a/{LOCK}\n"),
         ("a", [], 0, f"!/a/{LOCK}\n"),
     ],
@@ -115,3 +114,27 @@ def test_a_lock_that_git_takes_is_not_lost_with_its_negation(estate):
     commit(top := estate({**ROOTS, ".gitignore": f"/a/.terraform*\n{LOCK}\n!/a/{LOCK}\n"}))
     fix(top)
     assert ignored(top) == set()
+
+
+def test_no_lock_lets_through_the_locks_that_the_user_is_to_write(estate):
+    commit(top := estate({**ROOTS, ".gitignore": f"{LOCK}\n"}))
+    assert fix(top, "--no-lock").files == [".gitignore"]
+    pinman("lock", top)
+    assert ((top / "a" / LOCK).exists(), ignored(top)) == (True, set())
+
+
+def test_a_lock_that_waits_stays_under_the_pattern_that_a_baseline_knows(estate, tmp_path):
+    commit(top := estate({**ROOTS, ".gitignore": f".terraform*\n{LOCK}\n"}))
+    baseline = tmp_path / "baseline.json"
+    pinman("check", top, "--write-baseline", baseline)
+    fix(top, "--root", "a")
+    assert pinman("check", top, "--baseline", baseline).exit_code == 0
+    fix(top)
+    assert (top / ".gitignore").read_text() == f".terraform*\n!{LOCK}\n"
+
+
+def test_a_module_outside_the_path_does_not_hold_the_line(estate):
+    files = {"a/main.tf": ROOTS["a/main.tf"] + call("../net"), "net/main.tf": requires(aws=">= 5")}
+    commit(top := estate({**files, ".gitignore": f"{LOCK}\n"}))
+    fix(top / "a")
+    assert (top / ".gitignore").read_text() == ""

@@ -18,7 +18,10 @@ _Lines = dict[str, tuple[str, int, str]]
 
 
 class IgnoreFiles:
-    """`locks` are those of all roots, from `top`. Any of `held` that is ignored stays so."""
+    """`locks` are those of all roots, from `top`. Any of `held` that is ignored stays so.
+
+    It stays under the same pattern too, since a baseline knows the finding by that.
+    """
 
     def __init__(self, top: Path, locks: set[str], held: set[str]) -> None:
         self._top, self._locks = top, locks
@@ -32,7 +35,7 @@ class IgnoreFiles:
         found = (n for n in names if os.path.isfile(top / n) and not os.path.islink(top / n))
         self._original = {name: (top / name).read_bytes() for name in found}
         self._files = dict(self._original)
-        self._held = set(self._ignored(held, {}))
+        self._held = self._ignored(held, {})
 
     @property
     def changed(self) -> dict[str, bytes]:
@@ -75,7 +78,8 @@ class IgnoreFiles:
             spent = set(_negations(file, self._locks))
             mended = ignore_file.for_every_lock(text, line, pattern, spent)
             held = _below(file, self._held)
-            if len(self._ignored(held, {file: mended})) < len(held):
+            after = self._ignored(held, {file: mended})
+            if any(lock not in after or after[lock][2] != self._held[lock][2] for lock in held):
                 mended = ignore_file.with_lines(text, _negations(file, locks), line)
             self._files[file] = encode(mended)
 

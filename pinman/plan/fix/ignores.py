@@ -1,7 +1,7 @@
 """Which roots' locks git is to stop ignoring.
 
 Only a lock that is there: `missing-lock` would otherwise come in place of `ignored-lock`, and to a
-baseline that is a new finding.
+baseline that is a new finding. Under `--no-lock` the locks are the user's to write, so all count.
 """
 
 import posixpath
@@ -30,7 +30,7 @@ def track_locks(draft: Draft) -> tuple[dict[str, bytes], Estate]:
     """The new ignore files, and the estate as git then sees it."""
     estate, disk = draft.now.context.estate, draft.base.disk
     found = {root for finding in draft.base.findings(RULE) for root in finding.roots}
-    needs_lock = draft.policy.level("missing-lock") is not Level.ALLOW
+    needs_lock = draft.request.lock and draft.policy.level("missing-lock") is not Level.ALLOW
     ready = {path for path in found if draft.now.at[path].directory.lock.exists or not needs_lock}
     asked = set(filter(draft.is_asked, ready))
     if not draft.request.neutral or not any(draft.uses_asked(draft.base.at[p]) for p in asked):
@@ -45,7 +45,7 @@ def track_locks(draft: Draft) -> tuple[dict[str, bytes], Estate]:
             if root.directory.lock.ignored_by and root.path not in ready and not root.needs_no_lock
         }
         try:
-            held.update(_outside(top, disk.base) if needs_lock else ())
+            held.update(_outside(top, disk.base, estate) if needs_lock else ())
             ignore_files = IgnoreFiles(top, set(locks), held)
             still = ignore_files.let_through(wanted)
         except (GitFailed, OSError) as error:
@@ -82,12 +82,16 @@ def _by_work_tree(draft: Draft) -> dict[Path, dict[str, Resolved]]:
     return found
 
 
-def _outside(top: Path, base: Path) -> Iterator[str]:
-    """The locks that directories outside the estate lack. Any of them may be a root."""
-    tracked = () if top.is_relative_to(base) else Repository(top).tracked
-    for path in {parent(f) for f in tracked if f.endswith((*CONFIG_SUFFIXES, TERRAGRUNT_FILE))}:
-        if not (top / path).is_relative_to(base) and not (top / path / LOCK_FILE).exists():
-            yield join(path, LOCK_FILE)
+def _outside(top: Path, base: Path, estate: Estate) -> Iterator[str]:
+    """The locks that are lacking outside the estate, where all but its modules may be roots."""
+    if top.is_relative_to(base):
+        return
+    local = {v.module.path for root in estate.roots for v in root.visits if not v.module.package}
+    called = {(base / path).resolve() for path in local}
+    files = (f for f in Repository(top).tracked if f.endswith((*CONFIG_SUFFIXES, TERRAGRUNT_FILE)))
+    for path in {top / parent(file) for file in files} - called:
+        if not path.is_relative_to(base) and not (path / LOCK_FILE).exists():
+            yield (path / LOCK_FILE).relative_to(top).as_posix()
 
 
 def _freed(root: Resolved, state: LockState) -> Resolved:
