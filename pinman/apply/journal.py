@@ -1,13 +1,13 @@
 """What a run is about to write, so that the next can clear up after a kill.
 
-The journal has each file's name, an empty field, and then the digests of each file before and
-after, with NUL between fields. One that has names alone only gets its drafts cleared.
+The journal has each file's name. Once all drafts are staged it gains an empty field, and then for
+each file its digest before and its stamp after. NUL stands between fields.
 """
 
 import hashlib
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -18,16 +18,22 @@ JOURNAL = ".pinman-journal"
 
 
 @contextmanager
-def journalled(top: Path, files: Mapping[Path, FileChange]) -> Iterator[None]:
+def journalled(
+    top: Path, files: Mapping[Path, FileChange], stage: Callable[[], None]
+) -> Iterator[None]:
     """One writer at a time. Clears the drafts of a run that was killed, and in the end its own."""
-    names = [bytes(file.relative_to(top)) for file in files]
-    digests = [_digest(data) for each in files.values() for data in (each.before, each.after)]
     with _alone(top):
         _clear(top)
         try:
-            if names:
+            if files:
                 with open(top / JOURNAL, "xb") as journal:
-                    journal.write(b"\0".join((*names, b"", *digests)))
+                    journal.write(b"\0".join(bytes(file.relative_to(top)) for file in files))
+                    journal.flush()
+                    stage()
+                    journal.write(b"\0")
+                    for file, change in files.items():
+                        after = _stamp(draft(file, NEW), change.after)
+                        journal.write(b"\0%b\0%b" % (_digest(change.before), after))
             yield
         finally:
             with suppress(OSError):  # the journal stays, for the next run
@@ -45,10 +51,10 @@ def undo_half_written(top: Path) -> int:
             return 0
         written = []
         for file, before, after in zip(files, digests[::2], digests[1::2], strict=True):
-            now, old = _digest(content(file)), content(draft(file, OLD))
-            if (_digest(old), now) == (before, after):
+            now, old = content(file), content(draft(file, OLD))
+            if (_digest(old), _stamp(file, now)) == (before, after):
                 written.append((file, old))
-            elif now != before:
+            elif _digest(now) != before:
                 return 0
         if len(written) == len(files):  # it was killed with its work done
             return 0
@@ -60,6 +66,14 @@ def undo_half_written(top: Path) -> int:
 
 def _digest(data: bytes | None) -> bytes:
     return b"-" if data is None else hashlib.sha256(data).hexdigest().encode()
+
+
+def _stamp(file: Path, data: bytes | None) -> bytes:
+    """A rename keeps it. The same bytes from `init`, a pull or a clone are not ours to undo."""
+    if data is None:
+        return _digest(data)
+    status = file.stat()
+    return b"%b %d %o" % (_digest(data), status.st_mtime_ns, status.st_mode)
 
 
 def _read(top: Path) -> tuple[list[Path], list[bytes]]:

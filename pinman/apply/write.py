@@ -31,10 +31,7 @@ def write_changes(base: Path, changes: Iterable[FileChange]) -> None:
         if files.setdefault(file, change) != change:
             raise _refused(change.path, "it would be changed in two different ways")
     files = {file: change for file, change in files.items() if change.before != change.after}
-    with _naming(JOURNAL), journalled(top, files):
-        for file, change in files.items():
-            with _naming(change.path):
-                _stage(file, change)
+    with _naming(JOURNAL), journalled(top, files, lambda: _stage(files)):
         _swap(files)
 
 
@@ -53,14 +50,16 @@ def _turn(change: FileChange) -> tuple[bool, bool]:
     return change.path.endswith(LOCK_FILE), len(change.after or b"") < len(change.before or b"")
 
 
-def _stage(file: Path, change: FileChange) -> None:
-    _check(file, change)
-    like = None
-    if change.before is not None:
-        like = file.stat()
-        stage(file, OLD, change.before, like)  # so that going back needs no room on the disk
-    if change.after is not None:
-        stage(file, NEW, change.after, like)
+def _stage(files: dict[Path, FileChange]) -> None:
+    for file, change in files.items():
+        with _naming(change.path):
+            _check(file, change)
+            like = None
+            if change.before is not None:
+                like = file.stat()
+                stage(file, OLD, change.before, like)
+            if change.after is not None:
+                stage(file, NEW, change.after, like)
 
 
 def _check(file: Path, change: FileChange) -> None:

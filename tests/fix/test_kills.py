@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from tests.support.files import commit, git, write
-from tests.support.fixing import contents, fix
+from tests.support.fixing import LOCK, contents, fix
 from tests.support.hcl import BACKEND, requires
 from tests.support.run import pinman, signalled
 
@@ -57,6 +57,26 @@ def test_what_was_edited_since_the_kill_is_not_put_back(estate, edited):
     before = {name: data for name, data in contents(top).items() if ".pinman" not in name}
     fix(top)
     assert contents(top) == before
+
+
+@pytest.mark.parametrize("renames", [0, 1])
+def test_a_file_that_came_since_with_the_very_same_bytes_is_not_put_back(estate, tmp_path, renames):
+    """As a lock does from `init`, or from a colleague who ran the same command."""
+    top = estate({f"{name}/main.tf": BACKEND + requires(aws="~> 5.0") for name in "abc"})
+    fix(whole := shutil.copytree(top, tmp_path / "whole"))
+    kill(top, renames)
+    theirs = f"{'ab'[renames]}/{LOCK}"
+    write(top, {theirs: (whole / theirs).read_bytes()})
+    fix(top, "--root", "c")
+    assert contents(top).get(theirs) == contents(whole)[theirs]
+
+
+def test_a_journal_that_was_committed_undoes_nothing_in_a_clone(estate, tmp_path):
+    kill(top := estate(MOVE, policy=POLICY), 1)
+    commit(top)
+    git(top, "clone", ".", str(clone := tmp_path / "clone"))
+    assert "killed" not in pinman("lock", clone).stderr
+    assert contents(clone)["versions.tf"] == contents(top)["versions.tf"]
 
 
 def test_a_journal_that_holds_names_alone_has_its_drafts_cleared(estate):
