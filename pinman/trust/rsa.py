@@ -49,15 +49,18 @@ def rsa_signed(document: bytes, signature: bytes, key: bytes) -> bool:
     return pow(value, exponent, modulus).to_bytes(size) == expected
 
 
-def with_exact_length(signature: bytes) -> bytes:
+def with_exact_length(signature: bytes, key: bytes) -> bytes:
     """Go's first OpenPGP library counted leading zero bits too, and Sequoia will not parse that.
 
-    HashiCorp signed with it. The count is not among what is signed.
+    HashiCorp signed with it. The count is not among what is signed. One beyond the key's size is
+    left as it is, since the engines refuse it.
     """
     if len(signature) < 3 or signature[0] != 4 or signature[2] not in _RSA:
         return signature
     start = _value_start(signature)
     value, rest = _number(signature[start:])
+    if _end(signature[start:]) > _end(key[6:]):
+        return signature
     bits = value.bit_length()
     return signature[:start] + bits.to_bytes(2) + value.to_bytes((bits + 7) // 8) + rest
 
@@ -86,5 +89,8 @@ def _critical_subpackets(area: bytes) -> Iterator[int]:
 
 
 def _number(data: bytes) -> tuple[int, bytes]:
-    end = 2 + (int.from_bytes(data[:2]) + 7) // 8
-    return int.from_bytes(data[2:end]), data[end:]
+    return int.from_bytes(data[2 : _end(data)]), data[_end(data) :]
+
+
+def _end(number: bytes) -> int:
+    return 2 + (int.from_bytes(number[:2]) + 7) // 8

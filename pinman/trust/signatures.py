@@ -1,7 +1,7 @@
 """The OpenPGP signature on a release's checksums."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from pysequoia import Cert, Sig, verify
@@ -20,25 +20,39 @@ def check_signature(document: bytes, signature: bytes, keys: Iterable[str]) -> t
     if signature[:1].isascii():  # Sequoia would take off the armour
         raise Untrusted("its signature is not binary OpenPGP, which is all that the engines read")
     try:
-        packets = list(_packets(signature))
-        for certificate in (each for key in keys for each in Cert.split_bytes(key.encode())):
+        packets = list(PacketPile.from_bytes(signature))
+        for certificate in (each for key in keys for each in _certificates(key)):
             for signer in signers(certificate):
-                if any(_signed(document, packet, signer.key, certificate) for packet in packets):
+                packet = _first_by(signer.key, packets)
+                if packet is not None and _signed(document, packet, signer.key, certificate):
                     return Trust.EXPIRED if signer.has_expired else Trust.SIGNED, signer.owner
     except (RuntimeError, OverflowError):
         raise Untrusted("its signature or its signing key is not valid OpenPGP") from None
     raise Untrusted("the signature on its checksums is wrong, or from a key that is not listed")
 
 
-def _packets(signature: bytes) -> Iterator[Packet]:
-    for packet in PacketPile.from_bytes(signature):
+def _certificates(key: str) -> list[Cert]:
+    """The engines read the first armour alone."""
+    first, end, _ = key.partition("-----END PGP PUBLIC KEY BLOCK-----")
+    return Cert.split_bytes((first + end).encode())
+
+
+def _first_by(key: Packet, packets: Iterable[Packet]) -> Packet | None:
+    """The engines try no second signature, and stop at a packet that is something else."""
+    for packet in packets:
         if packet.tag == Tag.Signature:
-            body = with_exact_length(packet.body)
-            yield from PacketPile.from_bytes(_SIGNATURE_HEADER + len(body).to_bytes(4) + body)
+            body = with_exact_length(packet.body, key.body)
+            framed = _SIGNATURE_HEADER + len(body).to_bytes(4) + body
+            exact: Packet = next(iter(PacketPile.from_bytes(framed)))
+            if made_by(exact, key):
+                return exact
+        elif packet.tag != Tag.Marker:
+            break
+    return None
 
 
 def _signed(document: bytes, signature: Packet, key: Packet, certificate: Cert) -> bool:
-    if not made_by(signature, key) or not _is_in_force(signature):
+    if not _is_in_force(signature):
         return False
     try:
         verify(document, lambda _: [certificate], signature=Sig.from_bytes(bytes(signature)))

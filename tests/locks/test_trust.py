@@ -294,3 +294,29 @@ def test_a_signature_that_counts_its_leading_zeros_as_hashicorps_do(tmp_path, re
 
     registry.sign = as_go_did
     assert_engines_agree(tmp_path, "signed by key", ENGINES)
+
+
+def longer_than_its_key(signature):
+    body = signature[3:-258] + (2056).to_bytes(2) + b"\0" + signature[-256:]
+    return signature[:1] + len(body).to_bytes(2) + body
+
+
+@pytest.mark.parametrize(
+    ("spoil", "accepted_by"),
+    [
+        pytest.param(lambda good, _: longer_than_its_key(good), [], id="longer than its key"),
+        pytest.param(lambda good, wrong: wrong + good, [], id="after a wrong one"),
+        pytest.param(lambda good, wrong: good + wrong, ENGINES, id="before a wrong one"),
+        pytest.param(lambda good, _: b"\xb4\x01a" + good, [], id="after a user id"),
+        pytest.param(lambda good, _: b"\xca\x03PGP" + good, ENGINES, id="after a marker"),
+    ],
+)
+def test_a_genuine_signature_in_an_odd_file(tmp_path, registry, spoil, accepted_by):
+    sign = registry.sign
+    registry.sign = lambda sums: spoil(sign(sums), sign(b"other"))
+    assert_engines_agree(tmp_path, "", accepted_by)
+
+
+def test_only_the_first_armour_of_a_key_counts(tmp_path, registry, gpg):
+    registry.keys = [gpg.export(gpg.new_key("first", "ed25519")) + registry.keys[0]]
+    assert_engines_agree(tmp_path, "", [])
