@@ -18,7 +18,6 @@ from pinman.trust.packages import read_checksums
 from pinman.versions import Version
 
 _H1 = re.compile(r"h1:[A-Za-z0-9+/]{43}=")
-_WRONG_H1 = "the registry lists an h1: hash that its package does not have"
 
 
 class _Key(Struct, frozen=True):
@@ -71,13 +70,13 @@ class RegistryHashes:
             published = self._published(offer, reply.url, address.host)
             if known and known.zh != published.zh:
                 raise Untrusted(REPLACED)
-            if known and not confirm and (published.h1 or not known.reported):
-                return _joined(published, known, REPLACED)
-            if published.h1 and not confirm:
+            if known and not confirm and _settles(known, published.h1):
+                return _joined(published, known)
+            if published.h1 and not confirm and not known:
                 return published
             url = join_url(reply.url, offer.download_url)
             found = self._files.download(url, watch, published.zh)
-            return found if isinstance(found, NotFound) else _joined(published, found, _WRONG_H1)
+            return found if isinstance(found, NotFound) else _joined(published, found)
 
         return self._discovery.ask_again(address.host, path, question)
 
@@ -123,9 +122,14 @@ class RegistryHashes:
         return reply.body
 
 
-def _joined(published: Hashes, seen: Hashes, complaint: str) -> Hashes:
+def _settles(known: Hashes, h1: str) -> bool:
+    """Whether the cache spares a download, where the registry names `h1` or none."""
+    return h1 in (known.h1, known.other_h1) if h1 else not known.reported
+
+
+def _joined(published: Hashes, seen: Hashes) -> Hashes:
     """`published` with both `h1:` of the package, of which the registry may have named either."""
     h1, both = published.h1 or seen.h1, {seen.h1, seen.other_h1}
     if h1 not in both:
-        raise Untrusted(complaint)
+        raise Untrusted("the registry lists an h1: hash that its package does not have")
     return replace(published, h1=h1, other_h1=max(both - {h1}))

@@ -148,11 +148,13 @@ def test_a_zip_with_a_directory_in_a_filesystem_mirror(tmp_path, packed_h1, home
     assert "hashes added" in lock(tmp_path, *on("windows_amd64")).stdout
 
 
-@pytest.mark.parametrize("flags", [(), ("--no-cache",)])
-def test_a_registry_starts_to_list_the_packed_h1(tmp_path, packed_h1, registry, flags):
-    flags = ("--engine", "opentofu", *on(this_platform()), *flags)
+@pytest.mark.parametrize("cache", ["whole", "none", "with one h1, as 0.1.0 left it"])
+def test_a_registry_starts_to_list_the_packed_h1(tmp_path, packed_h1, registry, home, cache):
+    flags = ("--engine", "opentofu", *on(this_platform()), *["--no-cache"] * (cache == "none"))
     registry.spec["platforms"] = [this_platform()]
     lock(root(tmp_path, aws="5.0.0"), *flags)
+    for file in () if cache == "whole" else (home / "cache").rglob("*.json"):
+        file.write_text(file.read_text().replace(f',"other_h1":"{packed_h1}"', ""))
     path = f"/v1/providers/hashicorp/aws/5.0.0/download/{this_platform().replace('_', '/')}"
     offer = json.loads(registry.answer(Request("GET", path, "", None, b""))[2])
     offer["packages"] = {this_platform(): {"hashes": [f"zh:{offer['shasum']}", packed_h1]}}
@@ -160,4 +162,4 @@ def test_a_registry_starts_to_list_the_packed_h1(tmp_path, packed_h1, registry, 
     registry.requests.clear()
     assert "1 hash added" in lock(tmp_path, *flags).stdout
     assert {h1(*HERE), packed_h1} < set(entries(tmp_path)["aws"].hashes)
-    assert downloads(registry) == ("--no-cache" in flags)
+    assert downloads(registry) == (cache != "whole")
