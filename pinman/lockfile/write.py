@@ -90,7 +90,9 @@ def _edited(part: str, old: LockEntry, new: LockEntry | None, step: str) -> str:
         comments = "".join(each + newline_of(part) for each in _comments(part[body.start :]))
         rest = part[: body.start] + comments
         return rest if rest.strip() else ""
-    part = part[: body.start] + part[body.start :].replace(str(old.address), str(new.address), 1)
+    if new.address != old.address:
+        label = next(each for each in _TOKEN.finditer(part, body.start) if each["string"])
+        part = Splice(*label.span("string"), f'"{new.address}"').into(part)
     wanted = {"version": str(new.version), "constraints": new.constraints}
     for key, value in wanted.items():
         top, body = _read(part)

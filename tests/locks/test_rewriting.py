@@ -94,6 +94,14 @@ provider "registry.terraform.io/acme/c" { version = "1.0.0" }
     assert write_lock(HEADER + text, pairs, Engine.TERRAFORM) == HEADER + added + moved
 
 
+@pytest.mark.parametrize("label", ['/* {0}/a */ "{0}/a"', '"{0}/\\u0061"'])
+def test_an_entry_moves_to_another_registry_however_its_label_is_spelt(label):
+    text = f'provider {label.format(f"{HOSTS[2]}/acme")} {{ version = "1.0.0" }}\n'
+    moved = entry("a", host=HOSTS[0])
+    after = write_lock(text, [(entry("a"), moved)], Engine.OPENTOFU)
+    assert list(parse_lock(after).entries) == [moved.address]
+
+
 @pytest.mark.parametrize("text", ["", "\n", 'module "reserved" {\n\n}\n'])
 def test_a_lock_with_no_header_and_no_entry_gains_both(text):
     new = [entry("a")]
