@@ -58,7 +58,7 @@ def _uses(tree: Resolved, is_named: Callable[[Subject], object]) -> Iterator[_Us
         yield engine, engine.value, engine.label, version, _pinned_at(tree.engine_version.declared)
     for provider in tree.providers:
         address = provider.address
-        if is_named(address) and (found := _provider(tree, provider)):
+        if is_named(address) and (found := held_at(tree, provider)):
             yield address, str(address), address.name, *found
     for call in tree.calls:
         if (source := call.remote) and is_named(source):
@@ -68,7 +68,7 @@ def _uses(tree: Resolved, is_named: Callable[[Subject], object]) -> Iterator[_Us
                 yield source, source.name, source.name, version, place
 
 
-def _provider(tree: Resolved, provider: Provider) -> tuple[Version, Place] | None:
+def held_at(tree: Resolved, provider: Provider) -> tuple[Version, Place] | None:
     """A withdrawn release is selected by nothing, and a pin or a lock on it is still the fault."""
     if version := _exact(provider.constraint):
         return version, _pinned_at(provider.declared)

@@ -1,24 +1,83 @@
 """Whether plain `pinman fix` will mend a finding, and what to do where it will not.
 
-This foresees the planner, which a check cannot afford to run; a test holds the two together. What
-is unknown only for want of a registry does not count, since `fix` can ask one.
+The planner asks `Decisions` and `forgotten_by_init` too. The rest foresees it, since a check cannot
+afford to run it; a test holds the two together. What is unknown only for want of a registry does
+not count, since `fix` can ask one.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from pinman.model.answers import Cause
-from pinman.model.config import Declaration
+from pinman.model.config import Declaration, LockEntry
 from pinman.model.directory import Kind
 from pinman.model.estate import Provider, Resolved
 from pinman.model.finding import Finding, Fix, Level, Place
+from pinman.policy import Advisory, Pin
 from pinman.policy.advisories import advisories_for
+from pinman.rules import known_bad_version, orphan_versions
 from pinman.rules.context import Context
+from pinman.versions import Version
 
 Mend = tuple[str, Fix]
 """A finding's `advice` and `fix`."""
 
 BY_FIX: Mend = ("pinman fix", Fix.NEUTRAL)
+
+Objection = Advisory | Pin | Declaration
+"""What speaks against a version. The declaration is an orphan's."""
+
+
+class Decisions:
+    """Where a pin or a lock would settle something that is for a root's owners to settle.
+
+    `context` has its exceptions: what is excused or allowed speaks against nothing.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def against(self, root: Resolved, provider: Provider, version: Version) -> Objection | None:
+        """For a root with no lock, which selects `version`."""
+        address = provider.address
+        if advisories := advisories_for(self._context.policy, address, version):
+            held = known_bad_version.held_at(root, provider)
+            if held and self._counts(known_bad_version.RULE, str(address), root.path, held[1]):
+                return advisories[0]
+        if provider.constraint.has_ceiling:
+            return None
+        if pin := self._context.pin(address, root):
+            return None if pin.version.admits(version) else pin
+        stated = self.in_orphans.get(address.name, ())
+        return next((each for each in stated if not each.constraint.admits(version)), None)
+
+    @cached_property
+    def in_orphans(self) -> dict[str, list[Declaration]]:
+        """What files that nothing loads say about each provider."""
+        stated: dict[str, list[Declaration]] = {}
+        for found in self._context.estate.directories:
+            is_orphan = found.directory.kind is Kind.ORPHAN
+            for pin in found.directory.module.declarations if is_orphan else ():
+                address, place = pin.address, pin.place
+                if (
+                    address
+                    and pin.constraint.terms
+                    and self._counts(orphan_versions.RULE, str(address), place.directory, place)
+                ):
+                    stated.setdefault(address.name, []).append(pin)
+        return stated
+
+    def _counts(self, rule: str, subject: str, owner: str, place: Place) -> bool:
+        is_on = self._context.policy.level(rule) is not Level.ALLOW
+        return is_on and not self._context.exceptions.excuse(rule, subject, owner, place)
+
+
+def forgotten_by_init(root: Resolved) -> Iterator[LockEntry]:
+    """Where the other engine's lock has one version and `init` takes another, none is neutral."""
+    for entry in root.foreign_entries if root.is_root else ():
+        unlocked = (p for p in root.needed if not p.entry and p.address.name == entry.address.name)
+        if any(provider.expected != entry.version for provider in unlocked):
+            yield entry
 
 
 def hardest_first(findings: Iterable[Finding]) -> list[Finding]:
@@ -32,18 +91,14 @@ def left_alone(root: Resolved, settings: Sequence[Declaration] = ()) -> Mend | N
         return _after("mend the invalid syntax")
     if root.directory.module.package and all(each.place.package for each in settings):
         return "declare it in a generate block, or in the unit's module", Fix.MANUAL
-    for entry in root.foreign_entries if root.is_root and root.directory.lock.exists else ():
-        unlocked = (p for p in root.needed if not p.entry and p.address.name == entry.address.name)
-        if any(provider.expected != entry.version for provider in unlocked):
-            return _after("pinman lock")
-    return None
+    return _after("pinman lock") if any(forgotten_by_init(root)) else None
 
 
 class Ceilings:
     """How providers get the ceilings that they lack."""
 
     def __init__(self, context: Context) -> None:
-        self._context = context
+        self._decisions = Decisions(context)
 
     def mend(self, root: Resolved, provider: Provider) -> Mend:
         if mend := left_alone(root, root.directory.module.declarations):
@@ -59,38 +114,15 @@ class Ceilings:
         return next(filter(None, (self._decision(root, each) for each in unlocked)), BY_FIX)
 
     def _decision(self, root: Resolved, provider: Provider) -> Mend | None:
-        address, version = provider.address, provider.expected
-        if not version:
-            return None
-        if advisories_for(self._context.policy, address, version) and self._counts(
-            "known-bad-version", str(address), root.path, provider.place or root.place
-        ):
-            return f"pinman fix --provider {address.name} --upgrade minor", Fix.MOVES
-        if provider.constraint.has_ceiling:
-            return None
-        if pin := self._context.pin(address, root):
-            return None if pin.version.admits(version) else ("pinman fix --unify", Fix.MOVES)
-        for orphan in self._orphans.get(address.name, ()):
-            place = orphan.place
-            if not orphan.constraint.admits(version) and self._counts(
-                "orphan-versions", str(orphan.address), place.directory, place
-            ):
-                return _after(f"add a [[pin]] for {address.name}, or mend {place}")
+        name, version = provider.address.name, provider.expected
+        match self._decisions.against(root, provider, version) if version else None:
+            case Advisory():
+                return f"pinman fix --provider {name} --upgrade minor", Fix.MOVES
+            case Pin():
+                return "pinman fix --unify", Fix.MOVES
+            case Declaration(place=place):
+                return _after(f"add a [[pin]] for {name}, or mend {place}")
         return None
-
-    def _counts(self, rule: str, subject: str, owner: str, place: Place) -> bool:
-        is_on = self._context.policy.level(rule) is not Level.ALLOW
-        return is_on and not self._context.exceptions.excuse(rule, subject, owner, place)
-
-    @cached_property
-    def _orphans(self) -> dict[str, list[Declaration]]:
-        stated: dict[str, list[Declaration]] = {}
-        for found in self._context.estate.directories:
-            if found.directory.kind is Kind.ORPHAN:
-                for pin in found.directory.module.declarations:
-                    if pin.address:
-                        stated.setdefault(pin.address.name, []).append(pin)
-        return stated
 
 
 def _after(first: str) -> Mend:

@@ -126,3 +126,14 @@ def test_a_missing_required_version(said, files, expected):
 def test_a_legacy_pin(said, name, expected):
     main = BACKEND + f'provider "{name}" {{\n  version = "~> 5.0"\n}}\n'
     assert said("legacy-pin", {"main.tf": main}) == expected
+
+
+def test_an_advisory_that_is_excused_where_a_module_pins_it(said):
+    comment = "    # pinman: ignore[known-bad-version] no harm\n"
+    excused = requires(tls="4.0.0").replace("    tls", f"{comment}    tls")
+    files = {
+        "a/main.tf": BACKEND + requires(aws=">= 5.0", tls="~> 4.0") + call("../m"),
+        "m/main.tf": excused,
+        "pinman.toml": ADVISORY.replace("aws", "tls").replace("6.0.0", "4.0.0"),
+    }
+    assert said("floor-only", files) == "neutral"

@@ -3,6 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -13,6 +14,8 @@ from pinman.model.progress import silent
 from pinman.registry import Catalog
 from pinman.resolve import resolve
 from pinman.rules import Context, run_rules
+from pinman.rules.mending import Decisions
+from pinman.rules.run import with_exceptions
 from pinman.workspace.files import parent
 from pinman.workspace.hazards import HazardReader
 from pinman.workspace.overlay import Overlay, reread
@@ -56,6 +59,10 @@ class Sources:
     def edited(self) -> Mapping[str, bytes | None]:
         assert isinstance(self.disk, Overlay)
         return self.disk.edited
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        return Decisions(with_exceptions(self.context))
 
     def read(self, file: str) -> bytes | None:
         """None if there is no such file."""

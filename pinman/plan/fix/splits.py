@@ -6,7 +6,6 @@ from pinman.edit.constraints import bounded
 from pinman.model.address import without_default_host
 from pinman.model.estate import Provider, Resolved
 from pinman.model.finding import Finding, Level
-from pinman.plan.fix.decisions import stated_in_orphans
 from pinman.plan.fix.draft import Draft
 from pinman.plan.fix.outcome import Choice, Left, Reason
 from pinman.plan.fix.tasks import Task
@@ -99,7 +98,7 @@ def _leading_pin(leaders: list[Provider], major: Major) -> Constraint:
 def _undecided(draft: Draft, name: str, major: Major | None, pin: Constraint | None) -> str | None:
     if not major or not pin:
         return "no root is pinned to one on purpose"
-    for orphan in stated_in_orphans(draft).get(name, ()):
+    for orphan in draft.base.decisions.in_orphans.get(name, ()):
         if (orphan.constraint.releases & _whole(major).releases).is_empty:
             says = f"{orphan.place}, which nothing loads, says {orphan.constraint}"
             return f"the highest that a root is pinned to is {major_label(major)}, and {says}"
