@@ -21,7 +21,7 @@ _SPECIAL = re.compile(r'[\x00-\x1f"\\{]')
 _COMMENT = r"(?: (?: \# | // ) [^\r\n]*+ | /\* .*? \*/ )"
 _TOKEN = re.compile(
     rf"""
-      (?P<string> " (?: [^"\\] | \\. )*+ " ) (?: [ \t]*+ , )? (?P<beside> [ \t]*+ {_COMMENT} )?
+      (?P<string> " (?> [^"\\] | \\. )*+ " ) (?: [ \t]*+ , )? (?P<beside> [ \t]*+ {_COMMENT} )?
     | (?P<comment> {_COMMENT} )
     | (?P<blank_line> (?<=\n) \r?\n )
     """,
