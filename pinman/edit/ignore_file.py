@@ -1,8 +1,7 @@
 """Edits to a `.gitignore` that let locks through, and nothing else."""
 
 import re
-from collections.abc import Container, Sequence
-from itertools import dropwhile
+from collections.abc import Sequence
 
 from pinman.edit.lines import BOM, newline_of
 from pinman.model.config import LOCK_FILE
@@ -19,19 +18,15 @@ def one_lock(path: str) -> str:
     return "!/" + re.sub(r"[\\*?\[]", r"\\\g<0>", path)
 
 
-def for_every_lock(text: str, line: int, pattern: str, spent: Container[str]) -> str:
-    """Takes `line` out or overrules it, and takes out the `spent` negations that follow it."""
+def without_line(text: str, line: int) -> str:
     mark, lines = _split(text)
-    exact = names_only_locks(pattern)
-    rest = dropwhile(lambda each: each.rstrip("\r\n") in spent, lines[line:])
-    text = mark + "".join((*lines[: line - exact], *rest))
-    return text if exact else with_lines(text, [EVERY_LOCK], line)
+    return mark + "".join(lines[: line - 1] + lines[line:])
 
 
-def with_lines(text: str, new: Sequence[str], after: int) -> str:
-    """With 0 for the line to stand `after`, at the end."""
+def with_lines(text: str, new: Sequence[str], *, after: int | None = None) -> str:
+    """With no line to stand `after`, at the end."""
     mark, lines = _split(text)
-    at, newline = after or len(lines), newline_of(text)
+    at, newline = len(lines) if after is None else after, newline_of(text)
     if at and not lines[at - 1].endswith("\n"):
         return text + "".join(newline + each for each in new)
     return mark + "".join([*lines[:at], *(each + newline for each in new), *lines[at:]])

@@ -11,6 +11,9 @@ from pinman.rules import Context
 from pinman.rules.doubt import SPLITS, is_in_doubt
 from pinman.rules.exceptions import only_for, owners
 
+# A root whose lock git ignored still has none in git when the line goes: the fault is not new.
+_NO_LOCK = ("ignored-lock", "missing-lock")
+
 
 class Baseline:
     """Entries have paths from the repository's top, and `prefix` is the estate's path there."""
@@ -18,6 +21,7 @@ class Baseline:
     def __init__(self, accepted: frozenset[Entry], context: Context, prefix: str) -> None:
         self._context, self._prefix = context, prefix
         self._accepted = frozenset(filterfalse(is_mark, accepted))
+        self._ignoring = {each.root for each in accepted if each.rule == "ignored-lock"}
         self._drift = Drift(accepted, context, prefix)
         self._directories = {self._path(d.path): d for d in context.estate.directories}
 
@@ -28,7 +32,11 @@ class Baseline:
             left = [o for o in owners(finding) if not self._accepts(self._entry(finding, o))]
             if rest := only_for(finding, left):
                 new.append(self._drift.judge(rest) if rest.rule in SPLITS else rest)
-        return tuple(sorted(filter(None, new), key=harm)), self._stale(findings)
+        lockless = {self._path(root) for f in findings if f.rule in _NO_LOCK for root in f.roots}
+        stale = [
+            e for e in self._stale(findings) if e.rule != "ignored-lock" or e.root not in lockless
+        ]
+        return tuple(sorted(filter(None, new), key=harm)), stale
 
     def renewed(self, findings: Sequence[Finding]) -> set[Entry]:
         """Today's findings, and the entries that this run could not judge."""
@@ -63,7 +71,7 @@ class Baseline:
         return entry(self._path(owner), finding.rule, subject)
 
     def _accepts(self, found: Entry) -> bool:
-        if found in self._accepted:
+        if found in self._accepted or (found.rule in _NO_LOCK and found.root in self._ignoring):
             return True
         # With a module unread, the floor that it sets is unseen, and the old fault changes name.
         return (
