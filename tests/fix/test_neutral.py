@@ -1,5 +1,7 @@
 """Plain `fix`: what it mends, and what it leaves."""
 
+import re
+
 import pytest
 
 from tests.support.files import write
@@ -161,6 +163,24 @@ def test_flags_narrow_it(estate):
     top = estate({f"{name}/main.tf": ROOT + requires(aws="", time="") for name in "ab"})
     assert fix(top, "--root", "a", "--provider", "time", "--no-lock").files == ["a/main.tf"]
     assert constraints(top / "a/main.tf") == ["~> 0.13.1"]
+
+
+def test_a_new_pin_on_a_locked_version_needs_no_registry(estate):
+    top = estate({"a/main.tf": ROOT + requires(aws="", time="")}, locked=["5.1.0"])
+    before = (top / "a" / LOCK).read_text()
+    done = fix(top, "--offline")
+    assert (done.files, done.left) == ([f"a/{LOCK}", "a/main.tf"], [])
+    assert not report(top).findings("lock-constraints")
+    after = (top / "a" / LOCK).read_text()
+    assert re.findall(r'"(?:h1|zh):.*', after) == re.findall(r'"(?:h1|zh):.*', before) != []
+
+
+def test_one_providers_constraints_text_is_mended_alone(estate):
+    top = estate({"a/main.tf": ROOT + requires(aws="~> 5.0", time="~> 0.9")}, locked=["5.1.0"])
+    write(top, {"a/main.tf": ROOT + requires(aws="~> 5.1", time="~> 0.13.0")})
+    fix(top, "--offline", "--provider", "aws")
+    [left] = report(top).findings("lock-constraints")
+    assert left["subject"].endswith("/time")
 
 
 def test_offline_it_does_what_it_can_and_guesses_nothing(estate):

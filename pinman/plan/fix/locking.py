@@ -1,6 +1,11 @@
 """The locks of a plan: those that findings ask for, and those that its edits put out of date."""
 
+from collections.abc import Iterable, Set
+
+from msgspec.structs import replace
+
 from pinman.model.address import ProviderAddress
+from pinman.model.config import LOCK_FILE
 from pinman.model.estate import Resolved
 from pinman.model.finding import Fix
 from pinman.model.progress import Meter
@@ -10,9 +15,12 @@ from pinman.plan.fix.outcome import Left, Reason
 from pinman.plan.locks import LockOptions, LockPlan, Obstacle, plan_locks
 from pinman.selection import Selection
 from pinman.versions import Version
+from pinman.workspace.files import join
 
 _OF_THE_FILE = ("missing-lock", "ignored-lock", "lock-registry")
 _OF_AN_ENTRY = ("stale-lock", "lock-constraints", "lock-platforms")
+
+_Targets = dict[tuple[str, ProviderAddress], Version]
 
 
 class _Repairs(Selection, frozen=True):
@@ -31,35 +39,40 @@ def lock_roots(draft: Draft, meter: Meter) -> tuple[list[LockPlan], dict[str, li
     """The locks that change, and the rules behind each root's."""
     reasons = _findings(draft) if draft.request.neutral else {}
     roots = draft.now.context.estate.roots
-    targets: dict[tuple[str, ProviderAddress], Version] = {}
+    targets: _Targets = {}
     for root in roots:
         if draft.keeps_lock(root):
             targets |= _targets(draft, root, repair=root.path in reasons)
+    touched = {*reasons, *(path for path, _ in targets)}
+    plain = {p for p in touched if _needs_text_alone(draft.now.at[p], reasons.get(p, []), targets)}
     known = draft.lessons.unlockable
-    for path in sorted(known.keys() & {*reasons, *(path for path, _ in targets)}):
-        draft.left.append(_not_locked(path, known[path]))
-    options = LockOptions(
-        draft.policy.platforms,
-        allow_downgrade=draft.request.allow_downgrade,
-        selection=_Repairs(
-            providers=draft.request.selection.providers,
-            paths=frozenset(reasons.keys() - known.keys()),
-        ),
-        targets={key: version for key, version in targets.items() if key[0] not in known},
-    )
+    for path in sorted(known.keys() & touched):
+        draft.left.append(_not_locked(draft.now.at[path], known[path]))
+    options = _options(draft, touched - plain - known.keys(), reasons, targets)
     plans = plan_locks(roots, draft.now.disk, draft.now.catalog, options, meter)
     for plan in plans:
         if plan.obstacles:
             _learn(draft, plan)
     # A new pin must not leave `lock-constraints` behind for want of hashes.
     stuck = {plan.root.path for plan in plans if plan.obstacles} | known.keys()
-    stuck &= {path for path, _ in targets}
-    if stuck:
-        options = LockOptions(selection=_Repairs(paths=frozenset(stuck)), constraints_alone=True)
+    if paths := plain | (stuck & {path for path, _ in targets}):
+        options = replace(_options(draft, paths, reasons, targets), constraints_alone=True)
         plans += plan_locks(roots, draft.now.disk, draft.now.catalog, options)
     changed = [plan for plan in plans if plan.change]
     draft.now = draft.now.with_files({p.change.path: p.change.after for p in changed if p.change})
     return changed, reasons
+
+
+def _options(
+    draft: Draft, paths: Set[str], repairs: Iterable[str], targets: _Targets
+) -> LockOptions:
+    request = draft.request
+    return LockOptions(
+        draft.policy.platforms,
+        allow_downgrade=request.allow_downgrade,
+        selection=_Repairs(providers=request.selection.providers, paths=frozenset(repairs) & paths),
+        targets={key: version for key, version in targets.items() if key[0] in paths},
+    )
 
 
 def _findings(draft: Draft) -> dict[str, list[Reason]]:
@@ -71,9 +84,7 @@ def _findings(draft: Draft) -> dict[str, list[Reason]]:
     return reasons
 
 
-def _targets(
-    draft: Draft, root: Resolved, *, repair: bool
-) -> dict[tuple[str, ProviderAddress], Version]:
+def _targets(draft: Draft, root: Resolved, *, repair: bool) -> _Targets:
     """A new entry holds what the root selected before, and not what its edited files allow."""
     stale, new = {}, {}
     for provider in root.needed:
@@ -89,6 +100,23 @@ def _targets(
     return stale | new if stale or repair else {}
 
 
+def _needs_text_alone(root: Resolved, reasons: list[Reason], targets: _Targets) -> bool:
+    """Whether only `constraints` changes in its lock, which is worth no download."""
+    lock = root.directory.lock
+    return (
+        lock.is_sound
+        and lock.file == join(root.path, LOCK_FILE)  # one that is linked to may be shared
+        and root.whole
+        and not root.failure
+        and all(reason.rule == "lock-constraints" for reason in reasons)
+        and all(
+            (entry := lock.entries.get(p.address))
+            and targets.get((root.path, p.address), entry.version) == entry.version
+            for p in root.needed
+        )
+    )
+
+
 def _learn(draft: Draft, plan: LockPlan) -> None:
     """A move whose lock cannot be written is not made. Anything else just goes without."""
     path, obstacle = plan.root.path, plan.obstacles[0]
@@ -99,8 +127,9 @@ def _learn(draft: Draft, plan: LockPlan) -> None:
     elif moves and any(draft.targets.get((path, p.address)) for p in plan.root.needed):
         draft.lessons.unlockable[path] = obstacle
     else:
-        draft.left.append(_not_locked(path, obstacle))
+        draft.left.append(_not_locked(plan.root, obstacle))
 
 
-def _not_locked(path: str, obstacle: Obstacle) -> Left:
-    return Left("", f"not locked: {obstacle.reason}", (path,), cause=obstacle.cause)
+def _not_locked(root: Resolved, obstacle: Obstacle) -> Left:
+    what = "the lock is left unfinished" if root.directory.lock.exists else "not locked"
+    return Left("", f"{what}: {obstacle.reason}", (root.path,), cause=obstacle.cause)

@@ -51,6 +51,7 @@ class Chooser:
                 p.address: p.constraint.text
                 for p in root.needed
                 if p.entry and p.constraint.admits(p.entry.version)
+                if options.selection.has(p.address) or (root.path, p.address) in options.targets
             }
             return Outline({e: texts.get(e.address, e.constraints) for e in entries.values()})
         foreign = {replace(e.address, host=engine.host): e for e in root.foreign_entries}
