@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from typing import cast
 
 from msgspec.structs import replace
 
@@ -12,6 +11,10 @@ from pinman.model.finding import DEFAULT_LEVELS, Finding, Level, Place, harm
 from pinman.rules.context import Context
 from pinman.rules.exceptions import Exceptions, inline_ignores
 
+_CHECKS: dict[str, Callable[[Context], Iterable[Finding]]] = {
+    rule: import_module(f"pinman.rules.{rule.replace('-', '_')}").check for rule in DEFAULT_LEVELS
+}
+
 
 def run_rules(context: Context) -> list[Finding]:
     """In order of harm: by level, and within one as `DEFAULT_LEVELS` lists the rules."""
@@ -19,7 +22,7 @@ def run_rules(context: Context) -> list[Finding]:
     findings: list[Finding] = []
     for rule in sorted(DEFAULT_LEVELS, key=lambda rule: rule == "unused-ignore"):
         if (level := context.policy.level(rule)) is not Level.ALLOW:
-            findings += _merge(context.exceptions.apply(_check(rule)(context)), level)
+            findings += _merge(context.exceptions.apply(_CHECKS[rule](context)), level)
     return sorted(findings, key=harm)
 
 
@@ -28,11 +31,6 @@ def with_exceptions(context: Context) -> Context:
     return replace(
         context, exceptions=Exceptions(context.policy.ignores, comments, context.in_policy)
     )
-
-
-def _check(rule: str) -> Callable[[Context], Iterable[Finding]]:
-    module = import_module(f"pinman.rules.{rule.replace('-', '_')}")
-    return cast(Callable[[Context], Iterable[Finding]], module.check)
 
 
 def _merge(findings: Iterable[Finding], level: Level) -> list[Finding]:

@@ -79,6 +79,8 @@ class ReadAhead:
                 del waiting[path]
                 yield path
         loader.ready = {}
+        if self._child:
+            self._child.stop()
 
 
 _early: dict[Path, ReadAhead] = {}

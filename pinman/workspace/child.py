@@ -52,12 +52,17 @@ class Child:
         self._offset += _HEADER + size
         return message
 
-    def close(self) -> None:
+    def stop(self) -> None:
+        """It takes a process some time to go, which `close` would otherwise wait for."""
         # Where SIGCHLD is ignored a child is gone once it ends, and its id may be another's by now.
-        with self._shared, suppress(ProcessLookupError, ChildProcessError):
-            if not os.waitpid(self._pid, os.WNOHANG)[0]:
+        with suppress(ProcessLookupError, ChildProcessError):
+            if not os.waitid(os.P_PID, self._pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
                 os.kill(self._pid, signal.SIGKILL)
-                os.waitpid(self._pid, 0)
+
+    def close(self) -> None:
+        self.stop()
+        with self._shared, suppress(ChildProcessError):
+            os.waitpid(self._pid, 0)
 
 
 def _serve_only(parent: int) -> None:
