@@ -50,7 +50,7 @@ def main(checkout):
         commit(estate)
         before = unformatted(estate)
         report = partial(once, [PINMAN, "report", "--offline"], estate)
-        reported, fixed = in_turns(5, report, partial(fix, estate))
+        reported, fixed = in_turns(9, report, partial(fix, estate))
         changed = len(git(estate, "status", "--porcelain").splitlines())
         print(f"report {reported.seconds:.2f} s, fix {fixed.seconds:.2f} s, {changed:,} files")
         targets.show("fix: times as long as report", fixed.seconds / reported.seconds, most=3)

@@ -60,7 +60,7 @@ def large_estate(estate, scratch, targets):
     report = partial(once, [PINMAN, "report", "--offline"], estate)
     read = partial(once, [sys.executable, "-c", MERELY_READ], estate)
     runs = (partial(check, estate), report, fmt, read, partial(tflint, scratch / "sample"))
-    ours, reported, theirs, reading, sample = in_turns(5, *runs)
+    ours, reported, theirs, reading, sample = in_turns(9, *runs)
     linted = sample.seconds * folders(estate) / folders(scratch / "sample")
     print(f"{estate.name}: check {ours.seconds:.2f} s, report {reported.seconds:.2f} s,")
     print(

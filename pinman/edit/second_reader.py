@@ -21,17 +21,22 @@ class _Members(list[tuple[str, object]]):
 
 def check_edit(suffix: str, before: str, after: str, intended: Collection[Path]) -> None:
     """Raises `NotEditable`."""
+    for path in _changed(suffix, before, after):
+        if not any(path[: len(key)] == key for key in intended):
+            raise NotEditable(f"the edit would change {'.'.join(path)} as well")
+
+
+@cache
+def _changed(suffix: str, before: str, after: str) -> list[Path]:
     old, new = _blocks(suffix, before), _blocks(suffix, after)
     was = [_read(suffix, block) for block in (old - new).elements()]
     now = [_read(suffix, block) for block in (new - old).elements()]
     if None in was:
-        return  # it does not know all valid HCL; that our own parser read the result must do
+        return []  # it does not know all valid HCL; that our own parser read the result must do
     if None in now:
         raise NotEditable("python-hcl2 cannot read the result")
     first, second = (sum(filter(None, side), _Leaves()) for side in (was, now))
-    for path, _ in (first - second) + (second - first):
-        if not any(path[: len(key)] == key for key in intended):
-            raise NotEditable(f"the edit would change {'.'.join(path)} as well")
+    return [path for path, _ in (first - second) + (second - first)]
 
 
 def _blocks(suffix: str, text: str) -> Counter[str]:

@@ -2,6 +2,7 @@
 
 import posixpath
 from enum import StrEnum
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -57,6 +58,7 @@ DEFAULT_LEVELS = {  # in order of harm
 }
 
 
+@lru_cache(2**14)
 def under(home: str, path: str) -> str:
     """A path that is relative to `home`, as seen from where `home` is relative to."""
     return posixpath.normpath(f"{home}/{path}")
