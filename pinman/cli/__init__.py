@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from pinman import __version__
 
-_ONLY_READ = (["check"], ["report"], ["roots"])
+_READ_EARLY = (["check"], ["report"], ["roots"], ["fix"], ["lock"])
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
     gc.disable()
     ahead, code = None, 0
     try:
-        if sys.argv[1:2] in _ONLY_READ:
+        if sys.argv[1:2] in _READ_EARLY:
             from pinman.workspace.ahead import start_early
 
             # The other imports leave time to parse thousands of files. A wrong guess does no harm.

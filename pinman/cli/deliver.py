@@ -12,6 +12,7 @@ from pinman.model.answers import Cause
 from pinman.model.verification import Status, Verdict
 from pinman.report.words import count
 from pinman.vcs import GitFailed
+from pinman.workspace.ahead import forget_early
 
 
 def may_fail_to_write(command: Command) -> Command:
@@ -28,6 +29,7 @@ def may_fail_to_write(command: Command) -> Command:
 
 def undo_killed_run(path: Path) -> None:
     if files := recover(path.resolve()):
+        forget_early()
         warn(f"warning: an earlier run was killed; undid its writing of {count(files, 'file')}")
 
 

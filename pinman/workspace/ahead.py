@@ -87,10 +87,15 @@ _early: dict[Path, ReadAhead] = {}
 
 
 def start_early(path: str) -> ReadAhead:
-    """For the next scan of `path`, if one comes. No file may be changed before then."""
+    """For the next scan of `path`, if one comes. Who changes a file first must `forget_early`."""
     base = Path(path).resolve()
     ahead = _early[base] = ReadAhead(base, guess=True)
     return ahead
+
+
+def forget_early() -> None:
+    while _early:
+        _early.popitem()[1].close()
 
 
 def read_ahead(base: Path) -> ReadAhead:

@@ -2,6 +2,8 @@
 
 import shutil
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -84,3 +86,25 @@ def test_a_journal_that_holds_names_alone_has_its_drafts_cleared(estate):
     before = contents(top)
     fix(write(top, {".pinman-journal": "main.tf\0a.tf", ".main.tf.pinman-old": "x"}))
     assert contents(top) == before
+
+
+# The second process has read every file before the first undoes anything.
+READ_EARLY = """
+import os
+from pinman.cli import main
+from pinman.workspace.child import Child
+start = Child.__init__
+def finished(self, messages):
+    start(self, messages)
+    os.waitid(os.P_PID, self._pid, os.WEXITED | os.WNOWAIT)
+Child.__init__, os.sched_getaffinity = finished, lambda _: {0, 1}
+main()
+"""
+
+
+def test_what_was_read_before_the_undoing_is_not_used(estate, tmp_path):
+    top = estate(MOVE, policy=POLICY)
+    fix(whole := shutil.copytree(top, tmp_path / "whole"))
+    kill(top, 1)
+    subprocess.run([sys.executable, "-c", READ_EARLY, "fix", top], check=True)
+    assert contents(top) == contents(whole)
