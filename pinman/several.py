@@ -12,7 +12,8 @@ from pinman.auditing import Options, open_catalog, read_estate, real_path
 from pinman.errors import PinmanError
 from pinman.model.answers import Unknown
 from pinman.model.audit import Audit, Unread
-from pinman.model.finding import Finding, Note, harm, under
+from pinman.model.finding import Finding, Note, harm
+from pinman.model.paths import under
 from pinman.model.progress import Progress
 from pinman.resolve import engine_releases_date
 from pinman.rules import across

@@ -5,7 +5,8 @@ from itertools import filterfalse
 
 from pinman.gate.drift import Drift, is_mark
 from pinman.model.estate import Resolved
-from pinman.model.finding import DEFAULT_LEVELS, Finding, Level, harm, under
+from pinman.model.finding import DEFAULT_LEVELS, Finding, Level, harm
+from pinman.model.paths import under
 from pinman.policy.baseline import Entry, entry
 from pinman.rules import Context
 from pinman.rules.doubt import SPLITS, is_in_doubt

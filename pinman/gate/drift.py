@@ -10,7 +10,8 @@ from collections.abc import Collection, Set
 from msgspec.structs import replace
 
 from pinman.model.estate import Provider
-from pinman.model.finding import Finding, Level, under
+from pinman.model.finding import Finding, Level
+from pinman.model.paths import under
 from pinman.model.source import GitSource
 from pinman.policy.baseline import Entry, entry
 from pinman.rules import Context, major_split, module_split

@@ -14,7 +14,7 @@ from pinman.auditing import Session
 from pinman.errors import PinmanError
 from pinman.model.config import LOCK_FILE, UNIT_SOURCE, Module
 from pinman.model.estate import Resolved
-from pinman.model.links import trail
+from pinman.model.paths import trail
 from pinman.model.source import LocalSource
 from pinman.policy import POLICY_NAME
 from pinman.vcs import GitFailed, find_top

@@ -6,7 +6,8 @@ from pinman.model.address import ProviderAddress
 from pinman.model.answers import Unknown
 from pinman.model.config import Gap, LockEntry
 from pinman.model.directory import Directory
-from pinman.model.finding import Place, under
+from pinman.model.finding import Place
+from pinman.model.paths import under
 from pinman.model.tree import Call, Declared, Failure, Fault, Use, Visit
 from pinman.versions import Constraint, Major, Version
 

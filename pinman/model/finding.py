@@ -1,10 +1,10 @@
 """Findings, and the rules that can raise them."""
 
-import posixpath
 from enum import StrEnum
-from functools import lru_cache
 
 from msgspec import Struct
+
+from pinman.model.paths import under
 
 
 class Level(StrEnum):
@@ -56,12 +56,6 @@ DEFAULT_LEVELS = {  # in order of harm
     "masked-drift": Level.ALLOW,
     "deferred-data": Level.ALLOW,
 }
-
-
-@lru_cache(2**14)
-def under(home: str, path: str) -> str:
-    """A path that is relative to `home`, as seen from where `home` is relative to."""
-    return posixpath.normpath(f"{home}/{path}")
 
 
 class Place(Struct, frozen=True, order=True, gc=False):

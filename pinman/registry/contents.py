@@ -8,7 +8,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from pinman.model.answers import NotFound, Package
-from pinman.model.links import real_in_package
+from pinman.model.paths import real_in_package
 from pinman.registry import limits
 from pinman.registry.trouble import NoAnswer, too_large
 

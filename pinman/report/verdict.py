@@ -9,7 +9,8 @@ from msgspec import Struct
 from pinman.model.address import without_default_host
 from pinman.model.answers import Cause
 from pinman.model.audit import Audit
-from pinman.model.finding import Finding, Level, under
+from pinman.model.finding import Finding, Level
+from pinman.model.paths import under
 from pinman.report import summary
 from pinman.report.words import count, printable, some
 

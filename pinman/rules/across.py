@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
-from pinman.model.finding import Finding, Level, under
+from pinman.model.finding import Finding, Level
+from pinman.model.paths import under
 from pinman.rules import major_split, module_split
 from pinman.rules.context import Context
 from pinman.rules.exceptions import Exceptions

@@ -4,7 +4,7 @@ from msgspec import Struct, field
 
 from pinman.model.address import ProviderAddress
 from pinman.model.estate import Estate, Resolved
-from pinman.model.finding import under
+from pinman.model.paths import under
 from pinman.model.pins import CiList
 from pinman.model.source import RemoteSource
 from pinman.policy import POLICY_NAME, Pin, Policy

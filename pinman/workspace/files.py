@@ -11,7 +11,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from pinman.model.answers import Cause, Package, Unknown
-from pinman.model.links import real_in_package
+from pinman.model.paths import real_in_package
 
 MAX_FILE_SIZE = 16 * 2**20
 _SMALL = 2**16

@@ -6,7 +6,7 @@ import re
 from pinman import hcl
 from pinman.model.config import LOCK_FILE, Module
 from pinman.model.directory import Kind
-from pinman.model.finding import under
+from pinman.model.paths import under
 from pinman.workspace.callers import Callers
 from pinman.workspace.facts import Trait
 from pinman.workspace.files import Disk, join, parent

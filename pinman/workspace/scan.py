@@ -11,7 +11,7 @@ from pinman.errors import PinmanError
 from pinman.model.config import LOCK_FILE, UNIT_SOURCE, Gap, Module
 from pinman.model.directory import Directory, Kind
 from pinman.model.engine import Engine
-from pinman.model.finding import under
+from pinman.model.paths import under
 from pinman.model.pins import CiList
 from pinman.model.progress import Progress
 from pinman.policy import Policy

@@ -1,11 +1,18 @@
-"""Symlinks followed a step at a time, on disk or in a package that is held in memory."""
+"""Where a relative path leads, on disk or in a package that is held in memory."""
 
 import os
 import posixpath
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 _MOST_LINKS = 40
 _LONGEST_TARGET = 1024
+
+
+@lru_cache(2**14)
+def under(home: str, path: str) -> str:
+    """A path that is relative to `home`, as seen from where `home` is relative to."""
+    return posixpath.normpath(f"{home}/{path}")
 
 
 def trail(path: str, target_of: Callable[[str], str | None]) -> list[str]:
