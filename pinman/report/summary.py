@@ -138,9 +138,9 @@ def engine_spreads(roots: Iterable[Resolved]) -> list[Spread]:
 
 def causes(findings: Iterable[Finding]) -> list[Cause]:
     """By rule in the order given, which is of harm, and within a rule the widest cohort first."""
-    rules: dict[str, dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
+    rules: dict[str, dict[tuple[str, str], list[Finding]]] = defaultdict(lambda: defaultdict(list))
     for finding in findings:
-        rules[finding.rule][finding.message].append(finding)
+        rules[finding.rule][finding.message, finding.advice].append(finding)
     found = []
     for rule, groups in rules.items():
         cohorts = [

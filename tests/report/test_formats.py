@@ -106,3 +106,16 @@ def test_a_secret_in_a_source_is_never_shown(tmp_path, form):
     result = pinman("report", tmp_path, "--offline", "--verbose", "--format", form)
     assert "h.example/a" in result.stdout
     assert "s3cret" not in result.output
+
+
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_one_broken_root_does_not_lend_its_advice_to_the_others(tmp_path, form):
+    uses = BACKEND + 'resource "aws_vpc" "a" {}\n'
+    files = {"a/main.tf": uses, "a/bad.tf": 'variable "x" { a = 1 b = 2 }\n'}
+    top = write(tmp_path, files | {"b/main.tf": uses, "c/main.tf": uses})
+    lines = pinman("report", top, "--format", form).stdout.splitlines()
+    places = [line for line in lines if "nothing constrains" in line]
+    assert [("a/main.tf" in line, "b/main.tf" in line) for line in places] == [
+        (False, True),
+        (True, False),
+    ]
