@@ -34,7 +34,9 @@ def body(tmp_path, registry):
     def render(paths, versions, verdicts=None, left=()):
         roots = []
         for number, path in enumerate(paths):
-            before = replace(one.before, directory=replace(one.before.directory, path=path))
+            before = replace(
+                one.before, path=path, directory=replace(one.before.directory, path=path)
+            )
             change = replace(one.changes[0], version_before=f"5.{number % versions}.0")
             change = replace(change, downgrade=number == 1000)
             roots.append(replace(one, before=before, changes=(change,)))

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from tests.support.files import git, write
+from tests.support.files import commit, git, write
 from tests.support.run import pinman
 from tests.support.server import in_turn, json_reply
 from tests.support.team import root
@@ -81,6 +81,9 @@ def test_a_root_that_breaks_on_the_base_closes_only_what_it_has_no_part_in(team)
 
 def test_an_outage_takes_nothing_out_of_a_pull_request(team, registry):
     team.start({"app/main.tf": root(aws=">= 5.0")})
+    git(team.desk, "rm", "-q", f"app/{LOCK}")  # so that the pull request needs hashes
+    commit(team.desk)
+    git(team.desk, "push", "-q", "origin", "main")
     team.run()
     registry.overrides["/v1/providers/hashicorp/aws/5.0.0/SHA256SUMS"] = json_reply({}, 403)
     assert team.run(exit_code=3) == {NEUTRAL: "waiting"}
