@@ -8,8 +8,8 @@ from pinman.hcl.patterns import ITEM
 from pinman.hcl.repeats import whole_argument
 
 MAX_DIAGNOSTICS = 100
-_NAME, _VALUE, _OPEN, _CLOSE, _OTHER = (
-    ITEM.groupindex[group] for group in ("name", "value", "open", "close", "other")
+_NAME, _VALUE, _OPEN, _EMPTY, _CLOSE, _OTHER = (
+    ITEM.groupindex[group] for group in ("name", "value", "open", "empty", "close", "other")
 )
 
 
@@ -54,15 +54,18 @@ class _Parser(ExpressionParser):
             kind = item.lastindex
             if kind == _VALUE and (name := item[_NAME]) not in found:
                 found[name] = item
-            elif kind == _OPEN and len(stack) <= MAX_DEPTH:
-                name, first, second = item.group("name", "first", "second")
-                labels = () if first is None else (first,) if second is None else (first, second)
-                child = Block(source, name, labels, item.start(_NAME), item.end(), found := {}, [])
-                stack[-1].blocks.append(child)
-                stack.append(child)
             elif kind == _CLOSE and len(stack) > 1:
                 stack.pop().end = item.end(_CLOSE)
                 found = stack[-1].found
+            elif kind in (_OPEN, _EMPTY) and len(stack) <= MAX_DEPTH:
+                name, first, second = item.group("name", "first", "second")
+                labels = () if first is None else (first,) if second is None else (first, second)
+                end = item.end(_EMPTY if kind == _EMPTY else 0)
+                child = Block(source, name, labels, item.start(_NAME), end, {}, [])
+                stack[-1].blocks.append(child)
+                if kind == _OPEN:
+                    stack.append(child)
+                    found = child.found
             else:
                 self.offset = item.start()
                 if kind == _OTHER:

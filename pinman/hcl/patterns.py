@@ -57,7 +57,7 @@ ITEM = pattern(rf"""
     (?: (?P<name> {NAME} ) \ *+ [ \t]*+  # a run of one character matches faster than one of a set
         (?: = [ \t]*+ (?P<value> {_SIMPLE} ) {LINE_END}
           | (?: "(?P<first> {_PLAIN}*+ )" [ \t]*+ (?: "(?P<second> {_PLAIN}*+ )" [ \t]*+ )? )?
-            (?P<open> \{{ ) {LINE_END} )
+            (?: (?P<open> \{{ ) | (?P<empty> \{{ \}} ) ) {LINE_END} )
       | (?P<close> \}} ) {LINE_END}
       | (?P<other>) )
 """)

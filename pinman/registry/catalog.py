@@ -40,6 +40,8 @@ class Catalog:
         self, *, offline: bool = False, snapshot: Path | None = None, use_cache: bool = True
     ) -> None:
         self._snapshot = read_snapshot(snapshot) if snapshot else None
+        self.is_local = offline or bool(snapshot)
+        """Whether every answer comes from this machine, with no waiting."""
         self._once: Once[Answer] = Once()
         self._given: dict[Hashable, tuple[Section, str, Answer]] = {}
         self._access = Access(Cache(cache_directory() if use_cache else None, offline=offline))

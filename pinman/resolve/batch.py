@@ -12,10 +12,16 @@ A = TypeVar("A")
 
 
 def ask_all(
-    ask: Callable[[Q], A], questions: Collection[Q], label: str, progress: Progress
+    ask: Callable[[Q], A],
+    questions: Collection[Q],
+    label: str,
+    progress: Progress,
+    *,
+    slow: bool = True,
 ) -> dict[Q, A]:
-    if not questions:
-        return {}
+    """Threads only cost time where the answers are not `slow`."""
+    if not questions or not slow:
+        return {question: ask(question) for question in questions}
     pool = ThreadPoolExecutor(WORKERS)
     try:
         answers = progress(pool.map(ask, questions), label, len(questions))

@@ -23,7 +23,8 @@ def resolve(workspace: Workspace, catalog: Catalog, progress: Progress) -> Estat
         for directory, tree in zip(workspace.directories, trees, strict=True)
     ]
     addresses = sorted({address for each in pooled for address in each.uses})
-    answers = ask_all(catalog.provider, addresses, "Listing providers", progress)
+    slow = not catalog.is_local
+    answers = ask_all(catalog.provider, addresses, "Listing providers", progress, slow=slow)
     releases = {address: ProviderReleases(address, answer) for address, answer in answers.items()}
     alone = _standing_alone(pooled)
     resolved = (each.resolve(releases, each.directory.path in alone) for each in pooled)

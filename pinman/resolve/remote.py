@@ -39,7 +39,8 @@ class RemoteModules:
 
     def fetch(self, requests: Iterable[Request]) -> None:
         new = [request for request in dict.fromkeys(requests) if request not in self.targets]
-        self.targets |= ask_all(self._follow, new, "Fetching modules", self._progress)
+        slow = not self._catalog.is_local
+        self.targets |= ask_all(self._follow, new, "Fetching modules", self._progress, slow=slow)
 
     def _follow(self, request: Request) -> Target:
         source, constraint, engine = request

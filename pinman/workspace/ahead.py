@@ -73,7 +73,8 @@ class ReadAhead:
                 loader.ready = {file: delivered[index] for file, index in delivery.files.items()}
                 batch = [path for path in delivery.directories if path in waiting]
             else:
-                batch = list(islice(reversed(waiting), _BATCH))
+                # Smaller towards the end, where the two would read the same directories.
+                batch = list(islice(reversed(waiting), min(_BATCH, len(waiting) // 8 + 1)))
                 loader.ready = _read(self.disk, batch, loader)
             for path in batch:
                 del waiting[path]

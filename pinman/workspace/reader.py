@@ -80,9 +80,8 @@ def _has_labels(block: hcl.Block, count: int, facts: Facts) -> bool:
 
 
 def _resource_of(key: tuple[str, ...], block: hcl.Block, facts: Facts) -> Resource:
-    reference = hcl.argument(block, "provider")
-    name = reference.first_name if reference else None
-    if reference and name:
+    name = None
+    if (reference := hcl.argument(block, "provider")) and (name := reference.first_name):
         settings.check_local_name(name, reference.line, facts)
     return Resource(key, block.line, name)
 
