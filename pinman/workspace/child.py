@@ -5,7 +5,6 @@ import os
 import signal
 import sys
 import tempfile
-import threading
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -15,10 +14,10 @@ _WATCH_SECONDS = 0.1
 
 def start_child(messages: Iterable[bytes]) -> "Child | None":
     """None where there is no core to spare, or no process to be had."""
-    # With another thread running, the child could inherit a lock that nobody will release.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
     with suppress(OSError):
-        if can_fork and len(os.sched_getaffinity(0)) > 1:
+        has_spare_core = sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
+        # With another thread, Python's or not, the child could inherit a lock that stays held.
+        if has_spare_core and len(os.listdir("/proc/self/task")) == 1:
             return Child(messages)
     return None
 

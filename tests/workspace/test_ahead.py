@@ -152,3 +152,15 @@ child.close()
 def test_it_runs_no_code_of_a_program_that_calls_the_library():
     done = subprocess.run([sys.executable, "-c", HOST], capture_output=True, timeout=60)
     assert (done.stdout, done.stderr) == (b"finalized ", b"")
+
+
+def test_a_program_with_a_thread_that_python_does_not_list_is_not_forked():
+    script = """
+import _thread, os, time
+from pinman.workspace.child import start_child
+os.sched_getaffinity = lambda _: {0, 1}
+start_child([]).close()
+_thread.start_new_thread(time.sleep, (60,))
+print(start_child([]))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=60) == b"None\n"
