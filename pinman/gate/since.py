@@ -24,7 +24,6 @@ from pinman.workspace.facts import Trait
 from pinman.workspace.files import Disk, parent
 from pinman.workspace.version_files import VERSION_FILE_NAMES
 
-_TESTS = (*names.TESTS, *names.TESTS.values())
 _GOVERN_BELOW = frozenset((".gitignore", POLICY_NAME, *VERSION_FILE_NAMES))
 
 
@@ -149,7 +148,7 @@ class _Reach:
 
 
 def _is_test(name: str) -> bool:
-    return name.endswith(_TESTS)
+    return name.endswith(names.TEST_SUFFIXES)
 
 
 def _is_run_with(name: str) -> bool:

@@ -17,7 +17,7 @@ Verdict = tuple[Kind, str]
 _DECLARES_ONLY = frozenset(
     ("terraform", "language", "locals", "variable", "output", Trait.REQUIRED_INPUT)
 )
-_ROOT_SIGNS: dict[str, str] = {t: f"has {t}" for t in (Trait.UNIT, Trait.BACKEND, Trait.CLOUD)}
+_ROOT_SIGNS = (Trait.UNIT, Trait.BACKEND, Trait.CLOUD)
 _MANAGES = frozenset(("resource", "data", "module", "ephemeral", "import"))
 _TRIALS = frozenset(("example", "examples", "test", "tests"))
 _USAGE = re.compile(r'module "[^"\n]*+" \{[^}]{0,2000}?\bsource\s*+=\s*+"(?P<source>[^"?\n]*+)')
@@ -27,7 +27,10 @@ _DECLARED = re.compile(r'\bvariable[ \t]++"?([\w-]++)')
 
 def surely_root(module: Module) -> str | None:
     """The reason why a directory is a root whoever calls it, if there is one."""
-    return _ROOT_SIGNS.get(next(filter(module.traits.__contains__, _ROOT_SIGNS), ""))
+    for sign in _ROOT_SIGNS:
+        if sign in module.traits:
+            return f"has {sign}"
+    return None
 
 
 class Classifier:

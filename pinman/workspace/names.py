@@ -11,6 +11,7 @@ CONFIG = {".tf": ".tofu", ".tf.json": ".tofu.json"}
 TESTS = {".tftest.hcl": ".tofutest.hcl", ".tftest.json": ".tofutest.json"}
 
 CONFIG_SUFFIXES = (*CONFIG, *CONFIG.values())
+TEST_SUFFIXES = (*TESTS, *TESTS.values())
 _HIDES = {tofu: shared for shared, tofu in (CONFIG | TESTS).items()}
 _OVERRIDES = tuple(f"_override{suffix}" for suffix in CONFIG_SUFFIXES)
 TERRAGRUNT_FILE = "terragrunt.hcl"
@@ -24,7 +25,7 @@ def is_config(name: str) -> bool:
 
 @cache
 def is_test(name: str) -> bool:
-    return name.endswith((*TESTS, *TESTS.values())) and not name.startswith(".")
+    return name.endswith(TEST_SUFFIXES) and not name.startswith(".")
 
 
 @cache
